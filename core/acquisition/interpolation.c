@@ -1,0 +1,41 @@
+#include "acquisition/interpolation.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "acquisition/sinc.h"
+
+#define SPACE_BETA 6.31 /* Hicks (2002): the least error for a monopole down to four cells a wavelength. */
+
+static void weigh_axis(double at, int64_t length, bool linear, bool mirrored, ttiw_point *point, int axis)
+{
+    int radius = linear ? 1 : TTIW_TAPS / 2;
+    int64_t first = (int64_t)floor(at) + 1 - radius, lo = TTIW_MAX(first, 0), hi = TTIW_MIN(first + 2 * (int64_t)radius, length);
+    double taps[TTIW_TAPS] = {0};
+    for (int64_t node = first; node < first + 2 * (int64_t)radius; node++) {
+        double x = (double)node - at, weight = linear ? 1 - fabs(x) : ttiw_windowed_sinc(x, 1, radius, SPACE_BETA);
+        int64_t folded = mirrored ? llabs(node) : node;
+        if (folded >= lo && folded < hi && !(mirrored && node == 0))
+            taps[folded - lo] += node < 0 ? -weight : weight;
+    }
+    /* A point on a node keeps one tap of its eight. */
+    int64_t skipped = 0;
+    while (hi - lo > 1 && taps[hi - lo - 1] == 0)
+        hi--;
+    while (lo + skipped + 1 < hi && taps[skipped] == 0)
+        skipped++;
+    point->box.lo[axis] = lo + skipped;
+    point->box.hi[axis] = hi;
+    memcpy(point->taps[axis], taps + skipped, (size_t)(hi - lo - skipped) * sizeof *taps);
+}
+
+ttiw_point ttiw_point_in_window(const ttiw_window *window, const double node[3], bool linear)
+{
+    int64_t shape[3];
+    ttiw_window_shape(window, shape);
+    ttiw_point point = {.p_weight = 1};
+    for (int a = 0; a < 3; a++)
+        weigh_axis(shape[a] > 1 ? node[a] - (double)ttiw_window_start(window, a) : 0, shape[a], linear,
+                   a == 2 && window->free_surface, &point, a);
+    return point;
+}

@@ -1,0 +1,209 @@
+#include "acquisition/stations.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "io/table.h"
+
+#define MOST_STATIONS 1e8
+
+/* The keys of both sections come in this order. */
+enum { POSITION, LINE, PATCH, IN_FILE, FORMS };
+
+ttiw_status ttiw_stations_add(ttiw_stations *stations, const ttiw_station *station)
+{
+    if (!ttiw_grow(&stations->list, stations->count, sizeof *station))
+        return ttiw_out_of_memory(stations->job->ctx);
+    stations->list[stations->count++] = *station;
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_stations_extend_group(ttiw_stations *stations, bool starts_group, int64_t shot, int64_t index)
+{
+    if (starts_group && !ttiw_grow(&stations->groups, stations->group_count, sizeof *stations->groups))
+        return ttiw_out_of_memory(stations->job->ctx);
+    if (starts_group)
+        stations->groups[stations->group_count++] = (ttiw_station_group){shot, index, 0};
+    stations->groups[stations->group_count - 1].count++;
+    return TTIW_OK;
+}
+
+/* With `y` NaN, x is in the plane of a 2-D model. */
+static ttiw_status add_given(ttiw_stations *stations, const ttiw_grid *grid, ttiw_station station)
+{
+    static const double metres[] = {1, 1000, 0.3048};
+    const ttiw_job *job = stations->job;
+    for (int a = 0; a < 3; a++)
+        station.position[a] *= metres[ttiw_job_choice(job, TTIW_KEY_POSITION_UNIT)];
+    if (isnan(station.position[1])) {
+        bool offset = !stations->are_sources && ttiw_job_choice(job, TTIW_KEY_MOVING);
+        if (grid->shape[1] > 1 || fmod(grid->rotation, 180) != 0)
+            return ttiw_refuse(job->ctx, "only x and z are given, but the model is %s and needs y too",
+                               grid->shape[1] > 1 ? "3-D" : "rotated");
+        station.position[1] = offset ? 0 : grid->origin[1];
+    }
+    return ttiw_stations_add(stations, &station);
+}
+
+static double between(double first, double last, int64_t index, double count)
+{
+    return count > 1 ? first + (last - first) * (double)index / (count - 1) : first;
+}
+
+/* A position is a line of one, and a line is a patch whose one count serves all three axes. */
+static ttiw_status lay_out(ttiw_stations *stations, const ttiw_grid *grid, int form)
+{
+    const ttiw_value *value = ttiw_job_value(stations->job, stations->key);
+    const double *numbers = value->numbers;
+    int width = form == POSITION ? value->count : form == LINE ? value->count / 2 : 3, last = form == POSITION ? 0 : width;
+    double along = form == POSITION ? 1 : numbers[last + width], across = form == PATCH ? numbers[7] : 1;
+    if (along < 1 || across < 1 || along != floor(along) || across != floor(across) || along * across > MOST_STATIONS)
+        return ttiw_refuse(stations->job->ctx, "the count at the end must be whole, and from 1 to %.0f in all", MOST_STATIONS);
+    if (form == PATCH && numbers[2] != numbers[5])
+        return ttiw_refuse(stations->job->ctx, "the corners of a patch must be at one depth; use a table for others");
+    for (int64_t j = 0; j < (int64_t)across; j++) {
+        for (int64_t i = 0; i < (int64_t)along; i++) {
+            ttiw_station station = {.position[1] = NAN, .amplitude = 1, .entry = stations->count + 1};
+            for (int k = 0; k < width; k++)
+                station.position[width == 2 ? 2 * k : k] = form == PATCH && k == 1 ? between(numbers[k], numbers[last + k], j, across)
+                                                                                   : between(numbers[k], numbers[last + k], i, along);
+            TTIW_TRY(add_given(stations, grid, station));
+        }
+    }
+    return TTIW_OK;
+}
+
+static ttiw_status read_array(ttiw_stations *stations, const ttiw_grid *grid, ttiw_volume *array)
+{
+    ttiw_context *ctx = stations->job->ctx;
+    int64_t rows = array->grid.shape[0], width = array->grid.shape[1];
+    if (array->rank != 2 || width < 2 || width > 3)
+        return ttiw_refuse(ctx, "an array of positions must have the shape [n, 3], or [n, 2] for x and z");
+    for (int64_t row = 0; row < rows; row++) {
+        double values[3] = {0};
+        TTIW_TRY(ttiw_volume_status(ctx, array, ttiw_volume_read(array, &(ttiw_box){{row, 0, 0}, {row + 1, width, 1}}, values)));
+        if (!isfinite(values[0] + values[1] + values[2]))
+            return ttiw_refuse(ctx, "row %" PRId64 " is not finite", row + 1);
+        TTIW_TRY(add_given(stations, grid, (ttiw_station){{values[0], width == 3 ? values[1] : NAN, values[width - 1]}, .amplitude = 1, .entry = row + 1}));
+    }
+    return TTIW_OK;
+}
+
+static ttiw_status read_table(ttiw_stations *stations, const ttiw_grid *grid, const char *path)
+{
+    enum { X, Y, Z, SHOT, AMPLITUDE, DELAY };
+    ttiw_table_rule rule = {{{"x|easting|east|sx|gx|rx|xs|xr|srcx|recx|sourcex|receiverx|xcoord", true},
+                             {"y|northing|north|sy|gy|ry|ys|yr|srcy|recy|sourcey|receivery|ycoord", false},
+                             {"z|depth|sz|gz|rz|zs|zr|srcz|recz|sourcez|receiverz|zcoord", true},
+                             {"shot|shotid|shotnumber|shotno|ffid|fldr", false}},
+                            {[2] = "02", [3] = "012"}, "x,y,z"};
+    if (stations->are_sources) {
+        rule.columns[AMPLITUDE].names = "amplitude|weight";
+        rule.columns[DELAY].names = "delay";
+    }
+    TTIW_SCOPED ttiw_row *rows = NULL;
+    int64_t count = 0;
+    TTIW_TRY(ttiw_table_read(stations->job->ctx, path, &rule, &rows, &count));
+    stations->numbered = !isnan(rows[0].values[SHOT]);
+    for (const ttiw_row *row = rows; row < rows + count; row++) {
+        const double *v = row->values;
+        ttiw_status status = TTIW_OK;
+        if (stations->numbered && (v[SHOT] != floor(v[SHOT]) || fabs(v[SHOT]) > INT32_MAX))
+            status = ttiw_refuse(stations->job->ctx, "the shot number %.12g is not a whole number below 2^31", v[SHOT]);
+        else
+            status = add_given(stations, grid, (ttiw_station){{v[X], v[Y], v[Z]}, isnan(v[AMPLITUDE]) ? 1 : v[AMPLITUDE],
+                                                              isnan(v[DELAY]) ? 0 : v[DELAY], stations->numbered ? (int64_t)v[SHOT] : 0, row->line});
+        if (status != TTIW_OK) {
+            ttiw_prefix_message(stations->job->ctx, "%s:%" PRId64, path, row->line);
+            return status;
+        }
+    }
+    return TTIW_OK;
+}
+
+static bool holds_records(const ttiw_value *value)
+{
+    return value->path && (ttiw_format_of(value->path) == TTIW_SEGY || ttiw_format_of(value->path) == TTIW_SU);
+}
+
+static ttiw_status read_file(ttiw_stations *stations, const ttiw_grid *grid)
+{
+    const ttiw_value *value = ttiw_job_value(stations->job, stations->key);
+    if (holds_records(value))
+        return ttiw_records_open(stations, value->path, grid);
+    if (value->path && ttiw_format_of(value->path) != TTIW_NPY)
+        return read_table(stations, grid, value->path);
+    TTIW_SCOPED_VOLUME ttiw_volume array = {0};
+    if (value->path)
+        TTIW_TRY(ttiw_volume_open_stored(stations->job->ctx, value->path, &(ttiw_file_hints){0}, &array));
+    else
+        array = ttiw_volume_of_array(&value->array);
+    return read_array(stations, grid, &array);
+}
+
+static int by_shot(const void *left, const void *right)
+{
+    const ttiw_station *a = left, *b = right;
+    return a->shot != b->shot ? (a->shot > b->shot) - (a->shot < b->shot) : (a->entry > b->entry) - (a->entry < b->entry);
+}
+
+/* Sources with no numbers are a shot each; receivers with none serve every shot. */
+static ttiw_status group_by_shot(ttiw_stations *stations)
+{
+    bool together = stations->are_sources && ttiw_job_choice(stations->job, TTIW_KEY_SIMULTANEOUS);
+    for (int64_t k = 0; k < stations->count && stations->are_sources && (together || !stations->numbered); k++)
+        stations->list[k].shot = together ? 1 : k + 1;
+    if (stations->records.file.path && !together)
+        return TTIW_OK;
+    qsort(stations->list, (size_t)stations->count, sizeof *stations->list, by_shot);
+    stations->group_count = 0;
+    for (int64_t k = 0; k < stations->count; k++) {
+        int64_t shot = stations->list[k].shot;
+        TTIW_TRY(ttiw_stations_extend_group(stations, k == 0 || shot != stations->list[k - 1].shot, shot, k));
+    }
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_stations_open(const ttiw_job *job, const ttiw_grid *grid, bool sources, ttiw_stations *stations)
+{
+    int first = sources ? TTIW_KEY_SOURCE_POSITION : TTIW_KEY_RECEIVER_POSITION, form = 0;
+    while (form < FORMS && !ttiw_job_given(job, (ttiw_key)(first + form)))
+        form++;
+    *stations = (ttiw_stations){.job = job, .key = form < FORMS ? (ttiw_key)(first + form) : TTIW_KEY_COUNT, .are_sources = sources};
+    if (form == FORMS && !sources && holds_records(ttiw_job_value(job, TTIW_KEY_SOURCE_FILE)))
+        stations->key = TTIW_KEY_SOURCE_FILE;
+    if (stations->key == TTIW_KEY_COUNT)
+        return TTIW_OK;
+    TTIW_TRY(ttiw_blame(job, stations->key, form < IN_FILE ? lay_out(stations, grid, form) : read_file(stations, grid)));
+    return group_by_shot(stations);
+}
+
+void ttiw_stations_release(ttiw_stations *stations)
+{
+    free(stations->list);
+    free(stations->groups);
+    ttiw_file_close(&stations->records.file);
+}
+
+ttiw_status ttiw_stations_get(const ttiw_stations *stations, int64_t index, ttiw_station *station)
+{
+    if (stations->records.file.path && !stations->are_sources)
+        return ttiw_records_get(stations->job->ctx, &stations->records, index, false, station);
+    *station = stations->list[index];
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_blame_station(const ttiw_stations *stations, const ttiw_station *station, ttiw_status status)
+{
+    ttiw_context *ctx = stations->job->ctx;
+    const char *path = ttiw_job_value(stations->job, stations->key)->path;
+    if (stations->records.file.path)
+        ttiw_set_message(ctx, "%s: trace %" PRId64 ": %s. If the headers' scalars are wrong, set segy.coordinate_scalar or "
+                         "segy.elevation_scalar", path, station->entry, ctx->message);
+    else if (path && ttiw_format_of(path) != TTIW_NPY)
+        ttiw_prefix_message(ctx, "%s:%" PRId64, path, station->entry);
+    else if (stations->count > 1)
+        ttiw_prefix_message(ctx, "number %" PRId64, station->entry);
+    return ttiw_blame(stations->job, stations->key, status);
+}

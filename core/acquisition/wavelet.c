@@ -1,0 +1,158 @@
+#include "acquisition/wavelet.h"
+
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "acquisition/sinc.h"
+#include "io/table.h"
+#include "io/volume.h"
+
+#define RICKER_HIGHEST 2.5 /* Peak frequencies. */
+#define RICKER_DELAY 1.5   /* Periods. */
+#define QUIET 0.0328       /* A Ricker's spectrum at RICKER_HIGHEST, over its peak. */
+
+enum { MOST_SAMPLES = 1 << 22 };
+
+static ttiw_status make_room(ttiw_context *ctx, int64_t count, ttiw_wavelet *wavelet)
+{
+    if (count < 2 || count > MOST_SAMPLES)
+        return ttiw_refuse(ctx, "a wavelet needs from 2 to %d samples, and this has %" PRId64, MOST_SAMPLES, count);
+    wavelet->samples = calloc((size_t)count, sizeof *wavelet->samples);
+    wavelet->count = count;
+    return wavelet->samples ? TTIW_OK : ttiw_out_of_memory(ctx);
+}
+
+static ttiw_status read_table(ttiw_context *ctx, const char *path, ttiw_wavelet *wavelet)
+{
+    enum { TIME, AMPLITUDE };
+    static const ttiw_table_rule rule = {{{"time|t", false}, {"amplitude|amp|value|wavelet|signature|pressure", true}},
+                                         {[1] = "1", [2] = "01"}, "time,amplitude"};
+    TTIW_SCOPED ttiw_row *rows = NULL;
+    int64_t count = 0;
+    TTIW_TRY(ttiw_table_read(ctx, path, &rule, &rows, &count));
+    TTIW_TRY(make_room(ctx, count, wavelet));
+    if (!isnan(rows[0].values[TIME])) {
+        wavelet->delay = rows[0].values[TIME];
+        wavelet->interval = (rows[count - 1].values[TIME] - wavelet->delay) / (double)(count - 1);
+    }
+    for (int64_t k = 0; k < count; k++) {
+        wavelet->samples[k] = rows[k].values[AMPLITUDE];
+        if (fabs(rows[k].values[TIME] - wavelet->delay - (double)k * wavelet->interval) >= wavelet->interval / 20)
+            return ttiw_refuse(ctx, "%s:%" PRId64 ": the time %g is off an even, rising sampling", path, rows[k].line, rows[k].values[TIME]);
+    }
+    return TTIW_OK;
+}
+
+static ttiw_status read_trace(const ttiw_job *job, const ttiw_value *value, ttiw_wavelet *wavelet)
+{
+    TTIW_SCOPED_VOLUME ttiw_volume volume = {0};
+    if (value->array.data)
+        volume = ttiw_volume_of_array(&value->array);
+    else
+        TTIW_TRY(ttiw_volume_open_stored(job->ctx, value->path, &(ttiw_file_hints){0}, &volume));
+    ttiw_box all = ttiw_whole_box(volume.grid.shape);
+    int along = volume.format == TTIW_NPY || volume.format == TTIW_MEMORY ? ttiw_volume_fastest_axis(&volume) : volume.rank - 1;
+    if (ttiw_box_nodes(&all) != all.hi[along] || volume.frames > 1)
+        return ttiw_refuse(job->ctx, "it holds %" PRId64 " traces, and a wavelet is one", ttiw_box_nodes(&all) / all.hi[along]);
+    TTIW_TRY(make_room(job->ctx, all.hi[along], wavelet));
+    wavelet->interval = volume.grid.spacing[along];
+    wavelet->delay = volume.grid.origin[along];
+    return ttiw_volume_status(job->ctx, &volume, ttiw_volume_read(&volume, &all, wavelet->samples));
+}
+
+/* Decimation in time, from `from` at a stride into `to`. The count is a power of two. */
+static void fourier_transform(const double *from, int64_t stride, int64_t count, double complex *to)
+{
+    if (count == 1) {
+        *to = *from;
+        return;
+    }
+    fourier_transform(from, 2 * stride, count / 2, to);
+    fourier_transform(from + stride, 2 * stride, count / 2, to + count / 2);
+    for (int64_t k = 0; k < count / 2; k++) {
+        double complex odd = cexp(-2 * TTIW_PI * I * (double)k / (double)count) * to[k + count / 2];
+        to[k + count / 2] = to[k] - odd;
+        to[k] += odd;
+    }
+}
+
+static ttiw_status measure_spectrum(ttiw_context *ctx, ttiw_wavelet *wavelet)
+{
+    int64_t size = 4096, peak = 0, last = 0;
+    while (size < 2 * wavelet->count)
+        size *= 2;
+    TTIW_SCOPED double *padded = calloc((size_t)size, sizeof *padded);
+    TTIW_SCOPED double complex *spectrum = calloc((size_t)size, sizeof *spectrum);
+    if (!padded || !spectrum)
+        return ttiw_out_of_memory(ctx);
+    for (int64_t k = 0; k < wavelet->count; k++) {
+        padded[k] = wavelet->samples[k];
+        if (!isfinite(padded[k]))
+            return ttiw_refuse(ctx, "sample %" PRId64 " is %g", k + 1, padded[k]);
+    }
+    fourier_transform(padded, 1, size, spectrum);
+    for (int64_t k = 0; k <= size / 2; k++) {
+        peak = cabs(spectrum[k]) > cabs(spectrum[peak]) ? k : peak;
+        last = cabs(spectrum[k]) > QUIET * cabs(spectrum[peak]) ? k : last;
+    }
+    if (cabs(spectrum[peak]) == 0)
+        return ttiw_refuse(ctx, "every sample is zero");
+    /* A bubble or an offset can put the peak near 0 Hz, which would make the absorbing layer enormous. */
+    wavelet->highest = (double)TTIW_MAX(last, 1) / (double)size / wavelet->interval;
+    wavelet->frequency = fmax((double)peak / (double)size / wavelet->interval, wavelet->highest / 5);
+    return TTIW_OK;
+}
+
+static ttiw_status open_samples(const ttiw_job *job, ttiw_wavelet *wavelet)
+{
+    const ttiw_value *value = ttiw_job_value(job, TTIW_KEY_WAVELET);
+    bool table = value->path && ttiw_has_extension(value->path, "txt|csv|tsv|asc");
+    if (value->path && !table && ttiw_format_of(value->path) == TTIW_RAW)
+        return ttiw_reject(job, TTIW_KEY_WAVELET, "it must be ricker, or a file ending in .sgy, .su, .rsf, .npy, .csv or .txt");
+    TTIW_TRY(ttiw_blame(job, TTIW_KEY_WAVELET, table ? read_table(job->ctx, value->path, wavelet) : read_trace(job, value, wavelet)));
+    wavelet->interval = ttiw_job_number(job, TTIW_KEY_WAVELET_INTERVAL, wavelet->interval);
+    wavelet->delay = ttiw_job_number(job, TTIW_KEY_DELAY, wavelet->delay);
+    if (!(wavelet->interval > 0))
+        return ttiw_missing(job, TTIW_KEY_WAVELET_INTERVAL, "the wavelet's file does not hold it");
+    TTIW_TRY(ttiw_blame(job, TTIW_KEY_WAVELET, measure_spectrum(job->ctx, wavelet)));
+    wavelet->frequency = ttiw_job_number(job, TTIW_KEY_FREQUENCY, wavelet->frequency);
+    if (wavelet->delay < 0)
+        ttiw_log(job->ctx, TTIW_LOG_WARNING, "the wavelet starts at %g s, and what comes before 0 is lost; set source.delay = 0 "
+                 "to keep it", wavelet->delay);
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_wavelet_open(const ttiw_job *job, ttiw_wavelet *wavelet)
+{
+    *wavelet = (ttiw_wavelet){.amplitude = ttiw_job_number(job, TTIW_KEY_AMPLITUDE, 1)};
+    if (ttiw_job_value(job, TTIW_KEY_WAVELET)->word < 0)
+        return open_samples(job, wavelet);
+    if (!ttiw_job_given(job, TTIW_KEY_FREQUENCY))
+        return ttiw_missing(job, TTIW_KEY_FREQUENCY, "a Ricker wavelet needs it");
+    wavelet->frequency = ttiw_job_number(job, TTIW_KEY_FREQUENCY, 0);
+    wavelet->highest = RICKER_HIGHEST * wavelet->frequency;
+    wavelet->delay = ttiw_job_number(job, TTIW_KEY_DELAY, RICKER_DELAY / wavelet->frequency);
+    return TTIW_OK;
+}
+
+void ttiw_wavelet_release(ttiw_wavelet *wavelet)
+{
+    free(wavelet->samples);
+    wavelet->samples = NULL;
+}
+
+double ttiw_wavelet_at(const ttiw_wavelet *wavelet, double time, double dt)
+{
+    time -= wavelet->delay;
+    if (!wavelet->samples) {
+        double square = pow(TTIW_PI * wavelet->frequency * time, 2);
+        return wavelet->amplitude * (1 - 2 * square) * exp(-square);
+    }
+    ttiw_time_filter filter = ttiw_time_filter_between(wavelet->interval, dt);
+    double first = fmax(0, ceil((time - filter.reach) / wavelet->interval)), sum = 0;
+    double last = fmin((double)(wavelet->count - 1), floor((time + filter.reach) / wavelet->interval));
+    for (int64_t k = first <= last ? (int64_t)first : 0; first <= last && k <= (int64_t)last; k++)
+        sum += wavelet->samples[k] * ttiw_time_filter_weight(&filter, (double)k * wavelet->interval - time);
+    return wavelet->amplitude * sum;
+}

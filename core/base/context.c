@@ -1,0 +1,149 @@
+#include "base/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TEXT_OF(number) #number
+#define VERSION_TEXT(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
+
+const char *ttiw_version(void)
+{
+    return VERSION_TEXT(TTIW_VERSION_MAJOR, TTIW_VERSION_MINOR, TTIW_VERSION_PATCH);
+}
+
+ttiw_status ttiw_context_create(ttiw_context **out)
+{
+    if (!out)
+        return TTIW_ERR_INPUT;
+    ttiw_context *ctx = calloc(1, sizeof *ctx);
+    if (ctx)
+        ctx->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!ctx || !ctx->c_locale) {
+        free(ctx);
+        return TTIW_ERR_MEMORY;
+    }
+    *out = ctx;
+    return TTIW_OK;
+}
+
+void ttiw_context_destroy(ttiw_context *ctx)
+{
+    if (ctx)
+        freelocale(ctx->c_locale);
+    free(ctx);
+}
+
+const char *ttiw_context_message(const ttiw_context *ctx)
+{
+    return ctx ? ctx->message : "there is no context";
+}
+
+void ttiw_context_set_log(ttiw_context *ctx, ttiw_log_fn callback, void *user)
+{
+    if (!ctx)
+        return;
+    ctx->log = callback;
+    ctx->log_user = user;
+}
+
+void ttiw_context_set_progress(ttiw_context *ctx, ttiw_progress_fn callback, void *user)
+{
+    if (!ctx)
+        return;
+    ctx->progress = callback;
+    ctx->progress_user = user;
+}
+
+void ttiw_set_message(ttiw_context *ctx, const char *format, ...)
+{
+    char text[TTIW_MESSAGE_BYTES]; /* The arguments may include the old message. */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    memcpy(ctx->message, text, strlen(text) + 1);
+}
+
+void ttiw_prefix_message(ttiw_context *ctx, const char *format, ...)
+{
+    char prefix[TTIW_MESSAGE_BYTES / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(prefix, sizeof prefix, format, arguments);
+    va_end(arguments);
+    ttiw_set_message(ctx, "%s: %s", prefix, ctx->message);
+}
+
+/* Callbacks are the caller's code, so they run in the caller's locale. */
+static locale_t lend_locale(const ttiw_context *ctx)
+{
+    return uselocale(ctx->depth > 0 ? ctx->callers_locale : (locale_t)0);
+}
+
+void ttiw_log(ttiw_context *ctx, int32_t level, const char *format, ...)
+{
+    if (!ctx->log)
+        return;
+    char text[TTIW_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    locale_t ours = lend_locale(ctx);
+    ctx->log(ctx->log_user, level, text);
+    uselocale(ours);
+}
+
+ttiw_status ttiw_report_progress(ttiw_context *ctx, const ttiw_progress *progress)
+{
+    ctx->latest = *progress;
+    return ttiw_poll(ctx);
+}
+
+ttiw_status ttiw_poll(ttiw_context *ctx)
+{
+    if (!ctx->progress)
+        return TTIW_OK;
+    locale_t ours = lend_locale(ctx);
+    int32_t stop = ctx->progress(ctx->progress_user, &ctx->latest);
+    uselocale(ours);
+    return stop ? ttiw_fail(ctx, TTIW_ERR_CANCELLED, "stopped on request") : TTIW_OK;
+}
+
+void ttiw_export_struct(void *theirs, const void *ours, size_t our_size)
+{
+    uint32_t their_size = *(uint32_t *)theirs;
+    memcpy(theirs, ours, TTIW_MIN(their_size, our_size));
+    *(uint32_t *)theirs = their_size;
+}
+
+void ttiw_import_struct(void *ours, size_t our_size, const void *theirs)
+{
+    memset(ours, 0, our_size);
+    memcpy(ours, theirs, TTIW_MIN(*(const uint32_t *)theirs, our_size));
+}
+
+ttiw_guard ttiw_enter(ttiw_context *ctx)
+{
+    ttiw_guard guard = {.ctx = ctx};
+    fegetenv(&guard.environment);
+    fesetenv(FE_DFL_ENV);
+    if (ctx->depth++ == 0) {
+        ctx->callers_locale = uselocale(ctx->c_locale);
+        ctx->latest = (ttiw_progress){.struct_size = sizeof ctx->latest};
+    }
+    return guard;
+}
+
+void ttiw_leave(ttiw_guard *guard)
+{
+    if (--guard->ctx->depth == 0)
+        uselocale(guard->ctx->callers_locale);
+    fesetenv(&guard->environment);
+}
+
+void ttiw_free_pointer(void *address_of_pointer)
+{
+    free(*(void **)address_of_pointer);
+}

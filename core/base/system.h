@@ -1,0 +1,24 @@
+/* What the core asks of the machine: its clock, cores, memory and name. */
+#ifndef TTIW_SYSTEM_H
+#define TTIW_SYSTEM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define TTIW_MOST_WORKERS 32
+
+double ttiw_seconds(void);
+
+/* The threads that set-up may use: the process's cores, within OMP_NUM_THREADS and TTIW_MOST_WORKERS. */
+int ttiw_worker_count(void);
+
+/* Calls body(argument, worker, i) for 0 <= i < count, in any order, with worker below `workers`. */
+void ttiw_parallel_for(int workers, int64_t count, void (*body)(void *argument, int worker, int64_t index),
+                       void *argument);
+
+/* What can be allocated without swapping, within any container's limit. 0 if unknown. */
+int64_t ttiw_free_host_bytes(void);
+
+void ttiw_processor_name(char *name, size_t size);
+
+#endif

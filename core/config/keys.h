@@ -1,0 +1,187 @@
+/* Every key of a job, once: parsing, messages, `ttiwave defaults` and the reference page all come from this table. */
+#ifndef TTIW_KEYS_H
+#define TTIW_KEYS_H
+
+#include <stdbool.h>
+
+typedef enum {
+    TTIW_KIND_NUMBERS,
+    TTIW_KIND_CHOICE,
+    TTIW_KIND_BOOLEAN,
+    TTIW_KIND_WORD,
+    TTIW_KIND_PATH,
+    TTIW_KIND_PATH_LIST,
+    TTIW_KIND_PROPERTY
+} ttiw_key_kind;
+
+/* Keys of one group say the same thing in different ways, so only one may be set. */
+enum { TTIW_ALONE, TTIW_GROUP_LENGTH, TTIW_GROUP_DAMPING, TTIW_GROUP_SOURCE, TTIW_GROUP_RECEIVERS };
+
+typedef struct ttiw_key_rule {
+    const char *name, *default_value, *example, *meaning;
+    ttiw_key_kind kind;
+    const char *words; /* A choice's values, or words that may stand in place of numbers or a path: "a|b". */
+    unsigned counts;   /* Bit n: n numbers may be given. */
+    double least, greatest;
+    bool positive, whole, takes_array;
+    int group;
+} ttiw_key_rule;
+
+/* X(identifier, name, default, example, meaning, rules...) */
+// clang-format off
+#define TTIW_KEYS(X) \
+    X(SHAPE, "grid.shape", NULL, "325 1 171", \
+      "nodes along x, y and z; ny = 1, or two numbers, is a 2-D model; needed unless a model file holds it", \
+      COUNTS(1 << 2 | 1 << 3), WHOLE(1, 1 << 24)) \
+    X(SPACING, "grid.spacing", NULL, "12.5", \
+      "metres between nodes along x, y and z, or one value for all; needed unless a model file holds it", \
+      COUNTS(1 << 1 | 1 << 2 | 1 << 3), POSITIVE) \
+    X(ORIGIN, "grid.origin", NULL, "0 0 0", \
+      "position of the first node; by default what a model file holds, or 0 0 0. Setting it also discards the file's rotation", POINT) \
+    X(ROTATION, "grid.rotation", NULL, "0", \
+      "degrees from the positions' x axis toward their y axis to the grid's x axis; by default what a model file holds, or 0", \
+      NUMBER, RANGE(-360, 360)) \
+    X(MIRRORED, "grid.mirrored", NULL, "no", \
+      "whether the grid's y axis is 90 degrees before its x axis, not after; by default what a model file holds, or no", \
+      BOOLEAN) \
+    X(POSITION_UNIT, "grid.position_unit", NULL, "m", \
+      "of sources and receivers: m, km or ft; left out, m, and positions that look like km or cells are refused", \
+      CHOICE("m|km|ft")) \
+    X(RESAMPLE, "grid.resample", NULL, "10", \
+      "compute on a grid of this spacing, one value or three, interpolating the model onto it", \
+      COUNTS(1 << 1 | 1 << 2 | 1 << 3), POSITIVE) \
+    X(EXTEND_Y, "grid.extend_y", NULL, "101", "repeat a 2-D model along y to this many nodes", NUMBER, WHOLE(2, 1 << 24)) \
+    \
+    X(VP, "model.vp", NULL, "2000", \
+      "qP speed along the symmetry axis; required. Each property is a number, a file, or `random LOW HIGH`", PROPERTY) \
+    X(DENSITY, "model.density", NULL, "1000", "by default 1000 kg/m3", PROPERTY) \
+    X(EPSILON, "model.epsilon", "0", "0.2", "Thomsen's epsilon", PROPERTY) \
+    X(DELTA, "model.delta", "0", "0.1", "Thomsen's delta, from -f/2 to epsilon", PROPERTY) \
+    X(TILT, "model.tilt", "0", "30", "of the symmetry axis from straight down, toward the azimuth", PROPERTY) \
+    X(AZIMUTH, "model.azimuth", "0", "45", "of the tilt", PROPERTY) \
+    X(F, "model.f", "0.85", "0.85", "1 - (vs/vp)^2, above 0 and at most 1", PROPERTY) \
+    X(Q, "model.q", "inf", "100", "quality factor at q_frequency", PROPERTY, .group = TTIW_GROUP_DAMPING) \
+    X(DAMPING, "model.damping", NULL, "0.5", "in place of q: the rate 2 pi q_frequency / Q, in 1/s", \
+      PROPERTY, .group = TTIW_GROUP_DAMPING) \
+    X(Q_FREQUENCY, "model.q_frequency", NULL, "15", "in Hz; by default the source's", NUMBER, POSITIVE) \
+    X(VELOCITY_UNIT, "model.velocity_unit", NULL, "m/s", \
+      "m/s, km/s or ft/s; left out, m/s, and values that look like km/s are refused", CHOICE("m/s|km/s|ft/s")) \
+    X(DENSITY_UNIT, "model.density_unit", NULL, "kg/m3", \
+      "kg/m3 or g/cm3; left out, kg/m3, and values that look like g/cm3 are refused", CHOICE("kg/m3|g/cm3|g/cc")) \
+    X(ANGLE_UNIT, "model.angle_unit", NULL, "degrees", \
+      "degrees or radians; left out, degrees, and files that look like radians are refused", \
+      CHOICE("degrees|radians|deg|rad")) \
+    X(AXES, "model.axes", NULL, "xyz", \
+      "order of the axes in raw, .npy and RSF files, slowest first: any order of xyz, or xz or zx; by default xyz or xz", \
+      CHOICE("xyz|xzy|yxz|yzx|zxy|zyx|xz|zx")) \
+    X(BYTE_ORDER, "model.byte_order", "little", "big", "of raw files, which hold float32: little or big", \
+      CHOICE("little|big")) \
+    X(CLAMP, "model.clamp", "no", "yes", "move delta into its range where it is outside, instead of refusing", BOOLEAN) \
+    X(FLIP_TILT, "model.flip_tilt", "no", "yes", "change the sign of the tilt", BOOLEAN) \
+    X(AZIMUTH_FROM, "model.azimuth_convention", "grid", "compass", \
+      "grid: from the grid's x axis toward its y axis; world: the same for the positions' axes; compass: clockwise from north", \
+      CHOICE("grid|world|compass")) \
+    X(WATER, "model.isotropic_water", "no", "yes", \
+      "make nodes isotropic where vp is at most this many m/s; yes is 1550", NUMBER, POSITIVE, .words = "no|yes") \
+    \
+    X(DURATION, "time.duration", NULL, "2.0", "seconds to record; this or steps is required", \
+      NUMBER, POSITIVE, .group = TTIW_GROUP_LENGTH) \
+    X(STEPS, "time.steps", NULL, "200", "in place of duration: time steps to take", \
+      NUMBER, WHOLE(1, 1e9), .group = TTIW_GROUP_LENGTH) \
+    X(DT, "time.dt", "auto", "0.001", "time step in seconds; auto is 0.9 of the stable limit", NUMBER, POSITIVE, AUTO) \
+    X(ALLOW_UNSTABLE, "time.allow_unstable", "no", "yes", "accept a dt above the proven limit", BOOLEAN) \
+    X(START, "time.start", "rest", "random", "rest, or random for a benchmark's wavefield, which needs no source", \
+      CHOICE("rest|random")) \
+    \
+    X(ABSORBING, "boundary.absorbing", "auto", "40", \
+      "cells added on each side to absorb waves; 0 for none; auto is four peak wavelengths", NUMBER, WHOLE(0, 1e5), AUTO) \
+    X(FREE_SURFACE, "boundary.free_surface", "no", "yes", "zero pressure on the top plane of nodes", BOOLEAN) \
+    X(APERTURE, "boundary.aperture", "whole", "2000", \
+      "metres of model to keep in x and y around each shot's sources and receivers, or whole", \
+      NUMBER, RANGE(0, 1e9), .words = "whole") \
+    \
+    X(SOURCE_POSITION, "source.position", NULL, "2000 0 25", \
+      "x y z of one shot; this, line, patch or file is required", POINT, .group = TTIW_GROUP_SOURCE) \
+    X(SOURCE_LINE, "source.line", NULL, "500 0 25  3500 0 25  31", "x y z of the first, x y z of the last, and how many", \
+      LINE, .group = TTIW_GROUP_SOURCE) \
+    X(SOURCE_PATCH, "source.patch", NULL, "0 0 25  900 400 25  10 5", \
+      "x y z of two opposite corners at one depth, and how many along x and along y", PATCH, .group = TTIW_GROUP_SOURCE) \
+    X(SOURCE_FILE, "source.file", NULL, "shots.csv", \
+      "a table of x, y, z and optionally shot, amplitude and delay; or shot records in SEG-Y or SU", \
+      PATH, .takes_array = true, .group = TTIW_GROUP_SOURCE) \
+    X(SIMULTANEOUS, "source.simultaneous", "no", "yes", "fire all sources together, as one shot", BOOLEAN) \
+    X(SHOTS, "source.shots", "all", "101 200", "model only the shots numbered FIRST LAST [STEP], or one, or all", \
+      COUNTS(1 << 1 | 1 << 2 | 1 << 3), WHOLE(-2147483647.0, 2147483647.0), .words = "all") \
+    X(WAVELET, "source.wavelet", "ricker", "signature.sgy", \
+      "ricker, or a file of one trace: SEG-Y, SU, RSF, .npy, or a table of amplitudes or of times and amplitudes", \
+      PATH, .words = "ricker", .takes_array = true) \
+    X(FREQUENCY, "source.frequency", NULL, "15", \
+      "peak frequency in Hz; required for ricker, and otherwise by default the wavelet's own", NUMBER, POSITIVE) \
+    X(WAVELET_INTERVAL, "source.sample_interval", NULL, "0.002", \
+      "seconds between a wavelet file's samples; needed unless the file holds it", NUMBER, POSITIVE) \
+    X(DELAY, "source.delay", "auto", "0.1", \
+      "time of a Ricker's peak, auto being 1.5 periods; or of a file's first sample, auto being the file's own", \
+      NUMBER, RANGE(-1e6, 1e6), AUTO) \
+    X(AMPLITUDE, "source.amplitude", "1", "1000", "multiplies the wavelet", NUMBER, RANGE(-1e30, 1e30)) \
+    \
+    X(RECEIVER_POSITION, "receivers.position", NULL, "2500 0 25", \
+      "x y z of one receiver; this, line, patch or file is required", POINT, .group = TTIW_GROUP_RECEIVERS) \
+    X(RECEIVER_LINE, "receivers.line", NULL, "0 0 25  4000 0 25  161", "as source.line", \
+      LINE, .group = TTIW_GROUP_RECEIVERS) \
+    X(RECEIVER_PATCH, "receivers.patch", NULL, "0 0 25  900 400 25  37 17", "as source.patch", \
+      PATCH, .group = TTIW_GROUP_RECEIVERS) \
+    X(RECEIVER_FILE, "receivers.file", NULL, "receivers.csv", \
+      "a table of x, y, z and optionally shot; or shot records in SEG-Y or SU", \
+      PATH, .takes_array = true, .group = TTIW_GROUP_RECEIVERS) \
+    X(MOVING, "receivers.moving", "no", "yes", "x and y are offsets from each shot's first source; z stays a depth", BOOLEAN) \
+    X(OUTSIDE, "receivers.outside", "refuse", "drop", "what to do with receivers outside the model: refuse or drop", \
+      CHOICE("refuse|drop")) \
+    \
+    X(INLINE_BYTE, "segy.inline_byte", "189", "9", "where a volume's trace headers hold the inline number", HEADER_BYTE) \
+    X(CROSSLINE_BYTE, "segy.crossline_byte", "193", "21", "the same for the crossline number", HEADER_BYTE) \
+    X(X_BYTE, "segy.x_byte", "auto", "181", "the same for x; auto tries 181, 73 and 81", HEADER_BYTE, AUTO) \
+    X(Y_BYTE, "segy.y_byte", "auto", "185", "the same for y; auto is 4 past x", HEADER_BYTE, AUTO) \
+    X(SHOT_BYTE, "segy.shot_byte", "9", "17", "where shot records hold the shot number", HEADER_BYTE) \
+    X(COORDINATE_SCALAR, "segy.coordinate_scalar", "auto", "-100", \
+      "in place of the headers' own: multiplies x and y, or divides them if negative", NUMBER, RANGE(-1e9, 1e9), AUTO) \
+    X(ELEVATION_SCALAR, "segy.elevation_scalar", "auto", "-100", "the same for depths and elevations", \
+      NUMBER, RANGE(-1e9, 1e9), AUTO) \
+    X(ELEVATIONS, "segy.elevations", "auto", "up", \
+      "whether elevations count up or down; auto is down if the model lies below z = 0 and they are positive", \
+      CHOICE("auto|up|down")) \
+    \
+    X(BACKEND, "solver.backend", "auto", "openmp", "a name from `ttiwave backends`, or auto for the fastest usable one", WORD) \
+    X(DEVICE, "solver.device", "0", "1", "which of the backend's devices", NUMBER, WHOLE(0, 1e4)) \
+    X(ORDER, "solver.order", "8", "4", "of the spatial differences: even, from 2 to 16", NUMBER, WHOLE(2, 16)) \
+    X(SCHEME, "solver.scheme", "staggered", "staggered", "staggered", CHOICE("staggered|collocated")) \
+    X(INTERPOLATION, "solver.interpolation", "sinc", "linear", "of sources and receivers: sinc or linear", \
+      CHOICE("sinc|linear")) \
+    X(PLUGIN_PATH, "solver.plugin_path", NULL, "plugins", "directories to search first for plugins, separated by colons", \
+      .kind = TTIW_KIND_PATH_LIST) \
+    X(DEBUG, "solver.debug", "no", "yes", "finish and check each launch on the device before the next", BOOLEAN) \
+    \
+    X(DOMAINS, "parallel.domains", "1", "1", "processes that share one shot; only 1 is implemented", NUMBER, WHOLE(1, 1)) \
+    \
+    X(TRACES, "output.traces", NULL, "shot.npy", "file for the recorded pressure: .npy, .sgy or .su; required by `run`", PATH) \
+    X(SAMPLE_INTERVAL, "output.sample_interval", "auto", "0.004", \
+      "seconds between samples; auto is dt for .npy, and a round interval that keeps the wavelet for SEG-Y and SU", \
+      NUMBER, POSITIVE, AUTO) \
+    X(SNAPSHOTS, "output.snapshots", NULL, "movie.npy", "file for snapshots of the pressure: .npy or .rsf", PATH) \
+    X(SNAPSHOT_INTERVAL, "output.snapshot_interval", NULL, "0.1", \
+      "seconds between snapshots, rounded to whole steps; required with snapshots", NUMBER, POSITIVE) \
+    X(SNAPSHOT_BOX, "output.snapshot_box", NULL, "0 500 0  4000 500 2000", \
+      "x y z of two opposite corners of the box or slice to keep; by default the whole model", \
+      COUNTS(1 << 4 | 1 << 6), RANGE(-1e12, 1e12)) \
+    X(RESUME, "output.resume", "yes", "no", "go on from the shots that a stopped run finished; no discards them", BOOLEAN)
+// clang-format on
+
+#define TTIW_KEY_ENUM(identifier, ...) TTIW_KEY_##identifier,
+typedef enum { TTIW_KEYS(TTIW_KEY_ENUM) TTIW_KEY_COUNT } ttiw_key;
+
+extern const ttiw_key_rule ttiw_key_rules[TTIW_KEY_COUNT];
+
+/* The key of this name, in lower case, or TTIW_KEY_COUNT. */
+ttiw_key ttiw_key_find(const char *name);
+const char *ttiw_key_nearest(const char *name);
+
+#endif

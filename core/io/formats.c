@@ -1,0 +1,83 @@
+/* Picks a file's format and opens it. */
+#include "io/formats.h"
+
+ttiw_format_id ttiw_format_of(const char *path)
+{
+    if (ttiw_has_extension(path, "npy"))
+        return TTIW_NPY;
+    if (ttiw_has_extension(path, "rsf"))
+        return TTIW_RSF;
+    if (ttiw_has_extension(path, "su"))
+        return TTIW_SU;
+    return ttiw_has_extension(path, "sgy|segy|seg-y|seg") ? TTIW_SEGY : TTIW_RAW;
+}
+
+const char *ttiw_format_name(ttiw_format_id format)
+{
+    static const char *const names[] = {"raw", "npy", "RSF", "SEG-Y", "SU", "array", "constant", "random"};
+    return names[format];
+}
+
+/* A file of unknown extension is raw if it has a raw file's size, and otherwise may show what it is. */
+static ttiw_format_id recognise(ttiw_context *ctx, const ttiw_file *file, const ttiw_file_hints *hints)
+{
+    ttiw_format_id format = ttiw_format_of(file->path);
+    double raw_bytes = 4.0 * (double)hints->shape[0] * (double)hints->shape[1] * (double)hints->shape[2];
+    if (format != TTIW_RAW || (double)file->size == raw_bytes)
+        return format;
+    char magic[6];
+    if (ttiw_read_at(file, 0, magic, sizeof magic) == 0 && memcmp(magic, "\x93NUMPY", sizeof magic) == 0)
+        return TTIW_NPY;
+    ttiw_volume trial = {.format = TTIW_SEGY, .file = *file};
+    return ttiw_segy_open_traces(ctx, &trial) == TTIW_OK ? TTIW_SEGY : TTIW_RAW;
+}
+
+static ttiw_status open_as(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, bool model, ttiw_volume *out)
+{
+    *out = (ttiw_volume){.grid.shape = {1, 1, 1}};
+    TTIW_TRY(ttiw_file_open(ctx, path, &out->file));
+    out->format = recognise(ctx, &out->file, hints);
+    switch (out->format) {
+    case TTIW_NPY:
+        return ttiw_npy_open(ctx, out);
+    case TTIW_RSF:
+        return ttiw_rsf_open(ctx, out);
+    case TTIW_SEGY:
+    case TTIW_SU:
+        return model ? ttiw_segy_open_model(ctx, hints, out) : ttiw_segy_open_traces(ctx, out);
+    default:
+        return ttiw_raw_open(ctx, hints, out);
+    }
+}
+
+ttiw_status ttiw_volume_open_stored(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, ttiw_volume *out)
+{
+    return open_as(ctx, path, hints, false, out);
+}
+
+ttiw_status ttiw_volume_open(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, ttiw_volume *out)
+{
+    TTIW_TRY(open_as(ctx, path, hints, true, out));
+    if (out->format == TTIW_SEGY || out->format == TTIW_SU || ttiw_volume_arrange(ctx, out, hints->axes) == TTIW_OK)
+        return TTIW_OK;
+    ttiw_prefix_message(ctx, "%s", path);
+    return TTIW_ERR_INPUT;
+}
+
+ttiw_status ttiw_volume_fill_file(ttiw_context *ctx, ttiw_volume *volume, bool first_axis_fastest)
+{
+    int64_t bytes = volume->encoding.size, present = volume->file.size - volume->offset;
+    bool overflow = false;
+    for (int k = 0; k < volume->rank; k++) {
+        int a = first_axis_fastest ? k : volume->rank - 1 - k;
+        volume->strides[a] = bytes;
+        overflow |= __builtin_mul_overflow(bytes, volume->grid.shape[a], &bytes);
+    }
+    overflow |= __builtin_mul_overflow(bytes, TTIW_MAX(volume->frames, 1), &bytes);
+    if (!overflow && bytes == present && bytes > 0)
+        return TTIW_OK;
+    const int64_t *shape = volume->grid.shape;
+    return ttiw_refuse(ctx, "%s: holds %" PRId64 " bytes of data, but %" PRId64 " x %" PRId64 " x %" PRId64 " values of %s take %.15g",
+                       volume->file.path, present, shape[0], shape[1], shape[2], ttiw_encoding_name(volume->encoding),
+                       (double)shape[0] * (double)shape[1] * (double)shape[2] * volume->encoding.size * (double)TTIW_MAX(volume->frames, 1));
+}

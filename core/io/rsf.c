@@ -1,0 +1,152 @@
+/* Madagascar's RSF: text of key=value pairs, the last of a key counting, with the data after it or in another file. */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "io/formats.h"
+
+enum { LONGEST_HEADER = 1 << 20, MOST_AXES = 9 };
+static const char end_of_header[] = "\x0c\x0c\x04";
+
+typedef struct word {
+    char text[4096];
+} word;
+
+/* The value of `key`, with `axis` appended unless that is 0. Empty if there is none. */
+static word look_up(const char *header, const char *key, int axis)
+{
+    char pattern[32];
+    snprintf(pattern, sizeof pattern, axis ? "%s%d=" : "%s=", key, axis);
+    const char *value = "";
+    for (const char *at = header; (at = strstr(at, pattern)); at++)
+        if (at == header || isspace((unsigned char)at[-1]))
+            value = at + strlen(pattern);
+    bool quoted = *value == '"';
+    word found;
+    snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(value + quoted, quoted ? "\"\n" : " \t\r\n"), value + quoted);
+    return found;
+}
+
+/* Leaves *number alone if the key is absent. */
+static ttiw_status read_number(ttiw_context *ctx, const char *path, const char *header, const char *key, int axis, double *number)
+{
+    word value = look_up(header, key, axis);
+    if (value.text[0] && (!ttiw_parse_number(value.text, strlen(value.text), number) || !isfinite(*number)))
+        return ttiw_refuse(ctx, "%s: the value '%.40s' of %s, for axis %d, is not a number", path, value.text, key, axis);
+    return TTIW_OK;
+}
+
+static ttiw_status read_axis(ttiw_context *ctx, const char *header, int axis, ttiw_volume *volume)
+{
+    static const double to_si[] = {1000, 0.3048, 304.8, 1e-3};
+    int a = volume->rank - axis, unit = ttiw_find_word("km|ft|kft|ms", look_up(header, "unit", axis).text);
+    double spacing = 0, origin = NAN, scale = unit < 0 ? 1 : to_si[unit];
+    TTIW_TRY(read_number(ctx, volume->file.path, header, "d", axis, &spacing));
+    TTIW_TRY(read_number(ctx, volume->file.path, header, "o", axis, &origin));
+    volume->grid.spacing[a] = spacing * scale;
+    volume->placed[a] = !isnan(origin);
+    volume->grid.origin[a] = isnan(origin) ? 0 : origin * scale;
+    int label = ttiw_find_word("x|y|z|inline|crossline|depth", look_up(header, "label", axis).text);
+    volume->axes[a] = (char)(label < 0 ? '?' : 'x' + label % 3);
+    return TTIW_OK;
+}
+
+static ttiw_status read_axes(ttiw_context *ctx, const char *header, ttiw_volume *volume)
+{
+    int64_t lengths[MOST_AXES], frames = 1;
+    for (int axis = 1; axis <= MOST_AXES; axis++) {
+        double length = axis > 1;
+        TTIW_TRY(read_number(ctx, volume->file.path, header, "n", axis, &length));
+        if (length < 1 || length > 1e15 || length != floor(length) ||
+            (axis > 3 && __builtin_mul_overflow(frames, (int64_t)length, &frames)))
+            return ttiw_refuse(ctx, "%s: n%d is missing or not a length; is this an RSF header?", volume->file.path, axis);
+        lengths[axis - 1] = (int64_t)length;
+        if (length > 1 || axis == 1)
+            volume->rank = TTIW_MIN(axis, 3);
+    }
+    volume->frames = frames > 1 ? frames : 0;
+    for (int axis = 1; axis <= volume->rank; axis++) {
+        volume->grid.shape[volume->rank - axis] = lengths[axis - 1];
+        TTIW_TRY(read_axis(ctx, header, axis, volume));
+    }
+    if (ttiw_find_word("xyz|xzy|yxz|yzx|zxy|zyx|xz|zx", volume->axes) < 0)
+        memcpy(volume->axes, "yxz", 4); /* Madagascar's custom: n1 is z, n2 is x and n3 is y. */
+
+    double mirrored = 0;
+    TTIW_TRY(read_number(ctx, volume->file.path, header, "ttiwave_rotation", 0, &volume->grid.rotation));
+    TTIW_TRY(read_number(ctx, volume->file.path, header, "ttiwave_mirrored", 0, &mirrored));
+    volume->grid.mirrored = mirrored != 0;
+    return TTIW_OK;
+}
+
+static ttiw_status read_encoding(ttiw_context *ctx, const char *header, ttiw_volume *volume)
+{
+    static const ttiw_encoding encodings[] = {{TTIW_IEEE, 4, 0},   {TTIW_IEEE, 8, 0},   {TTIW_SIGNED, 4, 0},
+                                              {TTIW_SIGNED, 2, 0}, {TTIW_SIGNED, 1, 0}, {TTIW_UNSIGNED, 1, 0}};
+    word format = look_up(header, "data_format", 0);
+    bool native = strncmp(format.text, "native_", 7) == 0, xdr = strncmp(format.text, "xdr_", 4) == 0;
+    int type = native || xdr ? ttiw_find_word("float|double|int|short|char|uchar", strchr(format.text, '_') + 1) : -1;
+    if (type < 0)
+        return ttiw_refuse(ctx, "%s: data_format is '%.40s'; convert it to native_float with sfdd", volume->file.path, format.text);
+    volume->encoding = encodings[type];
+    volume->encoding.big_endian = xdr;
+    return TTIW_OK;
+}
+
+/* A pair of files that has been moved still names the old place, so the header's own directory is tried too. */
+static ttiw_status open_data(ttiw_context *ctx, const char *name, ttiw_volume *volume)
+{
+    const char *slash = strrchr(name, '/');
+    TTIW_SCOPED char *named = ttiw_path_beside(volume->file.path, name);
+    TTIW_SCOPED char *beside = ttiw_path_beside(volume->file.path, slash ? slash + 1 : name);
+    if (!named || !beside)
+        return ttiw_out_of_memory(ctx);
+    ttiw_file data = {0};
+    ttiw_status status = ttiw_file_open(ctx, access(named, F_OK) != 0 && access(beside, F_OK) == 0 ? beside : named, &data);
+    if (status != TTIW_OK) {
+        ttiw_prefix_message(ctx, "%s: its data file", volume->file.path);
+        return status;
+    }
+    ttiw_file_close(&volume->file);
+    volume->file = data;
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_rsf_open(ttiw_context *ctx, ttiw_volume *volume)
+{
+    size_t size = (size_t)TTIW_MIN(volume->file.size, LONGEST_HEADER);
+    TTIW_SCOPED char *header = calloc(size + 1, 1);
+    if (!header)
+        return ttiw_out_of_memory(ctx);
+    TTIW_TRY(ttiw_file_read(ctx, &volume->file, 0, header, size));
+    char *end = strstr(header, end_of_header);
+    if (end)
+        *end = '\0';
+    TTIW_TRY(read_axes(ctx, header, volume));
+    TTIW_TRY(read_encoding(ctx, header, volume));
+    word in = look_up(header, "in", 0);
+    if (end && strcmp(in.text, "stdin") == 0)
+        volume->offset = end - header + (int64_t)strlen(end_of_header);
+    else if (in.text[0] && strcmp(in.text, "stdin") != 0)
+        TTIW_TRY(open_data(ctx, in.text, volume));
+    else
+        return ttiw_refuse(ctx, "%s: names no data file with in=, and holds no data itself", volume->file.path);
+    return ttiw_volume_fill_file(ctx, volume, false);
+}
+
+void ttiw_rsf_preamble(const ttiw_dataset *dataset, FILE *out)
+{
+    fprintf(out, "ttiwave\n");
+    for (int n = 1; n <= dataset->rank; n++) {
+        const ttiw_axis *axis = &dataset->axes[dataset->rank - n];
+        fprintf(out, "\tn%d=%" PRId64 "\n", n, axis->length);
+        if (axis->spacing > 0)
+            fprintf(out, "\td%d=%.15g\n\to%d=%.15g\n", n, axis->spacing, n, axis->origin);
+        fprintf(out, "\tlabel%d=\"%s\"\n\tunit%d=\"%s\"\n", n, axis->label, n, axis->unit);
+    }
+    if (dataset->rotation != 0 || dataset->mirrored)
+        fprintf(out, "\tttiwave_rotation=%.15g\n\tttiwave_mirrored=%d\n", dataset->rotation, dataset->mirrored);
+    fprintf(out, "\tdata_format=\"native_float\"\n\tesize=4\n\tin=\"stdin\"\n\n%s", end_of_header);
+}

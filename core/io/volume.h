@@ -1,0 +1,62 @@
+/* An array of up to three axes in a file, in memory or made on demand, of which any thread can read any box. */
+#ifndef TTIW_VOLUME_H
+#define TTIW_VOLUME_H
+
+#include "base/file.h"
+#include "base/grid.h"
+#include "boxes.h"
+#include "io/samples.h"
+
+typedef enum { TTIW_RAW, TTIW_NPY, TTIW_RSF, TTIW_SEGY, TTIW_SU, TTIW_MEMORY, TTIW_CONSTANT, TTIW_RANDOM } ttiw_format_id;
+
+typedef struct ttiw_volume {
+    ttiw_format_id format;
+    int rank;       /* As stored, the axes are the first `rank`, slowest first. Once arranged, they are x, y and z. */
+    int64_t frames; /* How many such arrays follow each other, in a file of more than 3 axes; otherwise 0. */
+    ttiw_grid grid; /* A spacing is 0 where the file does not hold it. */
+    bool placed[3]; /* Whether the file holds the origin along an axis; for x and y, with the rotation. */
+    char axes[4];   /* The order that the file gives its stored axes, if it does. */
+
+    ttiw_file file;
+    const char *memory;
+    ttiw_encoding encoding;
+    int64_t offset, strides[3]; /* In bytes. */
+
+    double low, high;  /* Of a constant or random volume. */
+    uint64_t position; /* In the random stream. */
+} ttiw_volume;
+
+/* What a file may not say about itself. All zeros are the defaults. */
+typedef struct ttiw_file_hints {
+    int64_t shape[3];  /* Zeros if unknown. */
+    const char *axes;  /* Of raw, .npy and RSF files, slowest first. */
+    bool order_stated; /* Whether big_endian, for raw files, is the user's word. */
+    bool big_endian;
+    int inline_byte, crossline_byte, x_byte, y_byte, shot_byte;
+    double coordinate_scalar, elevation_scalar;
+} ttiw_file_hints;
+
+/* By the extension. Any that is unknown is raw. */
+ttiw_format_id ttiw_format_of(const char *path);
+const char *ttiw_format_name(ttiw_format_id format);
+
+/* Opens a file as it is stored; SEG-Y and SU as [trace, sample], with the sample spacing in seconds. */
+ttiw_status ttiw_volume_open_stored(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, ttiw_volume *out);
+/* Opens a file as a model along x, y and z. Close the volume even if either fails. */
+ttiw_status ttiw_volume_open(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, ttiw_volume *out);
+void ttiw_volume_close(ttiw_volume *volume);
+#define TTIW_SCOPED_VOLUME __attribute__((cleanup(ttiw_volume_close)))
+
+ttiw_volume ttiw_volume_of_array(const ttiw_array *array);
+/* Turns stored axes into x, y and z. `axes` may be NULL. */
+ttiw_status ttiw_volume_arrange(ttiw_context *ctx, ttiw_volume *volume, const char *axes);
+
+/* Stores a box, packed with the last axis fastest. Returns 0 or an errno value, and is safe on any thread. */
+int ttiw_volume_read(const ttiw_volume *volume, const ttiw_box *box, double *out);
+/* Turns that errno value into a status and a message. */
+ttiw_status ttiw_volume_status(ttiw_context *ctx, const ttiw_volume *volume, int error);
+
+/* The axis along which the storage is contiguous. */
+int ttiw_volume_fastest_axis(const ttiw_volume *volume);
+
+#endif

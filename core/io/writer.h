@@ -1,0 +1,51 @@
+/* Every format that is written is a preamble and then equally long traces of float32, so any trace has its place. */
+#ifndef TTIW_WRITER_H
+#define TTIW_WRITER_H
+
+#include "io/volume.h"
+
+typedef struct ttiw_axis {
+    int64_t length;
+    double spacing, origin; /* The spacing is 0 if unknown. */
+    const char *label, *unit;
+} ttiw_axis;
+
+typedef struct ttiw_dataset {
+    ttiw_format_id format;
+    int rank;
+    ttiw_axis axes[5]; /* Slowest first. The last runs along a trace, in seconds or in metres. */
+    double rotation;
+    bool mirrored;
+
+    /* For SEG-Y and SU. */
+    bool depth;
+    const char *description; /* Lines for the text header. */
+    int64_t ensemble_traces;
+    double largest_coordinate, largest_depth; /* They set the scalars. */
+} ttiw_dataset;
+
+/* Of a recorded trace; or of a model's, with its place as the receiver and its line numbers. */
+typedef struct ttiw_trace_header {
+    int64_t shot, channel;
+    double source[3], receiver[3];
+    int64_t lines[2];
+} ttiw_trace_header;
+
+typedef struct ttiw_writer {
+    ttiw_dataset dataset;
+    char *preamble;
+    int64_t preamble_bytes, header_bytes, trace_bytes, traces;
+} ttiw_writer;
+
+/* Refuses what the format cannot hold. The dataset's strings need last only for the call. */
+ttiw_status ttiw_writer_create(ttiw_context *ctx, const ttiw_dataset *dataset, ttiw_writer *writer);
+void ttiw_writer_release(ttiw_writer *writer);
+
+/* Where a trace starts; past the last, the file's size. */
+int64_t ttiw_writer_offset(const ttiw_writer *writer, int64_t trace);
+
+/* Writes consecutive traces from [count][samples]. The headers may be NULL for formats that have none. */
+ttiw_status ttiw_writer_put(ttiw_context *ctx, const ttiw_writer *writer, const ttiw_file *file, int64_t first, int64_t count,
+                            const ttiw_trace_header *headers, const float *samples);
+
+#endif

@@ -1,0 +1,168 @@
+/* Settles the grid: a key overrides the files, and the files must agree with each other. */
+#include <math.h>
+
+#include "model/model.h"
+
+#define SHAPE_FORMAT "%" PRId64 " x %" PRId64 " x %" PRId64
+#define SHAPE_OF(grid) (grid).shape[0], (grid).shape[1], (grid).shape[2]
+#define MOST_NODES 0x1p44
+
+static const char *name_of(const ttiw_model *model, int property)
+{
+    return ttiw_key_rules[model->keys[property]].name;
+}
+
+static bool has_grid(const ttiw_volume *volume)
+{
+    return volume->format != TTIW_CONSTANT && volume->format != TTIW_RANDOM;
+}
+
+static ttiw_status settle_shape(ttiw_model *model)
+{
+    const ttiw_job *job = model->job;
+    ttiw_grid *grid = &model->stored;
+    const char *from = "grid.shape";
+    memcpy(grid->shape, ttiw_job_file_hints(job).shape, sizeof grid->shape);
+    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
+        const ttiw_grid *own = &model->volumes[k].grid;
+        if (has_grid(&model->volumes[k]) && grid->shape[0] == 0) {
+            memcpy(grid->shape, own->shape, sizeof grid->shape);
+            from = name_of(model, k);
+        }
+        if (has_grid(&model->volumes[k]) && memcmp(grid->shape, own->shape, sizeof grid->shape) != 0) {
+            bool permuted = own->shape[0] + own->shape[1] + own->shape[2] == grid->shape[0] + grid->shape[1] + grid->shape[2];
+            const char *advice = model->volumes[k].format == TTIW_SEGY ? "; in SEG-Y, x follows the inline number"
+                                                                       : "; if the axes are in another order, set model.axes, such as zx";
+            return ttiw_reject(job, model->keys[k], "it has " SHAPE_FORMAT " nodes along x, y and z, but %s has " SHAPE_FORMAT "%s",
+                               SHAPE_OF(*own), from, SHAPE_OF(*grid), permuted ? advice : "");
+        }
+    }
+    return grid->shape[0] ? TTIW_OK : ttiw_missing(job, TTIW_KEY_SHAPE, "no model file holds it");
+}
+
+/* One value is all three. Two are x and z, of a 2-D model. */
+static ttiw_status read_triple(const ttiw_model *model, ttiw_key key, double y_if_two, double out[3])
+{
+    const ttiw_value *value = ttiw_job_value(model->job, key);
+    if (value->count == 2 && model->stored.shape[1] > 1)
+        return ttiw_reject(model->job, key, "two values are x and z of a 2-D model, but this one is 3-D");
+    out[0] = value->numbers[0];
+    out[1] = value->count == 2 ? y_if_two : value->numbers[value->count / 2];
+    out[2] = value->numbers[value->count - 1];
+    return TTIW_OK;
+}
+
+static ttiw_status refuse_mismatch(const ttiw_model *model, int property, int first, const char *what, int axis, double own,
+                                   double firsts, const char *key)
+{
+    return ttiw_reject(model->job, model->keys[property], "its %s%.*s is %.10g, but that of %s is %.10g; put the files on one "
+                       "grid, or set %s if their headers are wrong", what, axis >= 0, axis >= 0 ? &"xyz"[axis] : "", own,
+                       name_of(model, first), firsts, key);
+}
+
+static ttiw_status settle_spacing(ttiw_model *model)
+{
+    const ttiw_job *job = model->job;
+    double *spacing = model->stored.spacing;
+    if (ttiw_job_given(job, TTIW_KEY_SPACING))
+        return read_triple(model, TTIW_KEY_SPACING, ttiw_job_number(job, TTIW_KEY_SPACING, 0), spacing);
+    for (int a = 0; a < 3; a++) {
+        double cells = (double)(model->stored.shape[a] - 1);
+        for (int k = 0, first = 0; k < TTIW_PROPERTY_COUNT && cells > 0; k++) {
+            double own = model->volumes[k].grid.spacing[a];
+            if (own < 0)
+                return ttiw_reject(job, model->keys[k], "its spacing along %c is %g; it must be above zero", "xyz"[a], own);
+            if (own > 0 && spacing[a] == 0) {
+                spacing[a] = own;
+                first = k;
+            }
+            if (own > 0 && fabs(own - spacing[a]) * cells > spacing[a] / 20)
+                return refuse_mismatch(model, k, first, "spacing along ", a, own, spacing[a], "grid.spacing");
+        }
+        if (spacing[a] == 0 && cells > 0)
+            return ttiw_missing(job, TTIW_KEY_SPACING, "no model file holds it for every axis");
+    }
+    for (int a = 0; a < 3; a++)
+        if (spacing[a] == 0)
+            spacing[a] = spacing[0] > 0 ? spacing[0] : fmax(fmax(spacing[1], spacing[2]), 1);
+    return TTIW_OK;
+}
+
+static ttiw_status place_by_files(ttiw_model *model, int axis)
+{
+    ttiw_grid *grid = &model->stored;
+    double cells = (double)TTIW_MAX(grid->shape[0], grid->shape[1]);
+    for (int k = 0, first = -1; k < TTIW_PROPERTY_COUNT; k++) {
+        const ttiw_grid *own = &model->volumes[k].grid;
+        if (!model->volumes[k].placed[axis])
+            continue;
+        if (first < 0) {
+            first = k;
+            grid->origin[axis] = own->origin[axis];
+            grid->rotation = axis == 0 ? own->rotation : grid->rotation;
+            grid->mirrored = axis == 0 ? own->mirrored : grid->mirrored;
+        }
+        if (fabs(own->origin[axis] - grid->origin[axis]) > grid->spacing[axis] / 10)
+            return refuse_mismatch(model, k, first, "origin along ", axis, own->origin[axis], grid->origin[axis], "grid.origin");
+        double turned = fabs(remainder(own->rotation - grid->rotation, 360)) * TTIW_PI / 180;
+        if (axis == 0 && (turned * cells > 0.1 || own->mirrored != grid->mirrored))
+            return refuse_mismatch(model, k, first, "handedness differs, or its rotation", -1, own->rotation, grid->rotation, "grid.origin");
+    }
+    return TTIW_OK;
+}
+
+static ttiw_status settle_place(ttiw_model *model)
+{
+    const ttiw_job *job = model->job;
+    ttiw_grid *grid = &model->stored;
+    if (ttiw_job_given(job, TTIW_KEY_ORIGIN))
+        TTIW_TRY(read_triple(model, TTIW_KEY_ORIGIN, 0, grid->origin));
+    else
+        for (int a = 0; a < 3; a++)
+            TTIW_TRY(place_by_files(model, a));
+    grid->rotation = ttiw_job_number(job, TTIW_KEY_ROTATION, grid->rotation);
+    if (ttiw_job_given(job, TTIW_KEY_MIRRORED))
+        grid->mirrored = ttiw_job_choice(job, TTIW_KEY_MIRRORED);
+    return TTIW_OK;
+}
+
+static ttiw_status check_size(const ttiw_job *job, ttiw_key key, const double shape[3])
+{
+    if (shape[0] * shape[1] * shape[2] <= MOST_NODES && fmax(shape[0], fmax(shape[1], shape[2])) <= 1 << 24)
+        return TTIW_OK;
+    return ttiw_reject(job, key, "that is %.0f x %.0f x %.0f nodes, more than any memory holds; the limits are 2^24 along "
+                       "an axis and 2^44 in all", shape[0], shape[1], shape[2]);
+}
+
+static ttiw_status derive_computed_grid(ttiw_model *model)
+{
+    const ttiw_job *job = model->job;
+    const ttiw_grid *stored = &model->stored;
+    double shape[3] = {(double)stored->shape[0], (double)stored->shape[1], (double)stored->shape[2]};
+    TTIW_TRY(check_size(job, ttiw_job_given(job, TTIW_KEY_SHAPE) ? TTIW_KEY_SHAPE : TTIW_KEY_VP, shape));
+    model->grid = *stored;
+    if (ttiw_job_given(job, TTIW_KEY_RESAMPLE)) {
+        TTIW_TRY(read_triple(model, TTIW_KEY_RESAMPLE, ttiw_job_number(job, TTIW_KEY_RESAMPLE, 0), model->grid.spacing));
+        /* Rounded up, so that whatever lies in the stored model lies in this one. */
+        for (int a = 0; a < 3; a++)
+            shape[a] = ceil((shape[a] - 1) * stored->spacing[a] / model->grid.spacing[a] - 1e-6) + 1;
+        TTIW_TRY(check_size(job, TTIW_KEY_RESAMPLE, shape));
+    }
+    if (ttiw_job_given(job, TTIW_KEY_EXTEND_Y)) {
+        if (stored->shape[1] > 1)
+            return ttiw_reject(job, TTIW_KEY_EXTEND_Y, "the model is 3-D already");
+        shape[1] = ttiw_job_number(job, TTIW_KEY_EXTEND_Y, 1);
+        TTIW_TRY(check_size(job, TTIW_KEY_EXTEND_Y, shape));
+    }
+    for (int a = 0; a < 3; a++)
+        model->grid.shape[a] = (int64_t)shape[a];
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_model_settle_grids(ttiw_model *model)
+{
+    TTIW_TRY(settle_shape(model));
+    TTIW_TRY(settle_spacing(model));
+    TTIW_TRY(settle_place(model));
+    return derive_computed_grid(model);
+}

@@ -1,0 +1,16 @@
+/* Reads every node of the model once, to refuse what the operator cannot take and to learn what set-up needs. */
+#ifndef TTIW_SCAN_H
+#define TTIW_SCAN_H
+
+#include "model/model.h"
+
+typedef struct ttiw_scan {
+    double least[TTIW_PROPERTY_COUNT], greatest[TTIW_PROPERTY_COUNT]; /* Of the job's properties, in SI units. */
+    double slowest;         /* qP speed in any direction. */
+    double side_vp[3][2];   /* The greatest on the low and high face along each axis. */
+    uint64_t hashes[TTIW_PROPERTY_COUNT];
+} ttiw_scan;
+
+ttiw_status ttiw_model_scan(const ttiw_model *model, ttiw_scan *scan);
+
+#endif

@@ -1,0 +1,146 @@
+/*
+ * The Gershgorin bound on dt of docs/physics.md. A staggered difference's weights alternate in sign, so nothing
+ * cancels in D^T c D, and its absolute row sums come from applying |D|, then c, then |D|^T, to sqrt(K).
+ */
+#include <math.h>
+
+#include "base/system.h"
+#include "model/tiles.h"
+#include "model/window.h"
+#include "stencil.h"
+
+typedef struct bound {
+    ttiw_window window;
+    ttiw_box grid;
+    int radius;
+    double weights[8];
+    double spare_strength; /* Of any layer that an aperture could put anywhere. */
+    double limits[TTIW_MOST_WORKERS];
+} bound;
+
+/* Over the tile and its halo, zero outside the grid. */
+typedef struct patch {
+    ttiw_box box;
+    ttiw_view layout;
+    double *root_k, *stiffness, *damping, *flux;
+} patch;
+
+static int64_t index_in(const patch *near, int64_t x, int64_t y, int64_t z)
+{
+    return (x - near->box.lo[0]) * near->layout.strides[0] + (y - near->box.lo[1]) * near->layout.strides[1] + z - near->box.lo[2];
+}
+
+static ttiw_read_result fill_patch(const bound *state, const ttiw_tile *tile, patch *near)
+{
+    double *const *arrays = tile->arrays;
+    *near = (patch){.box = tile->box, .root_k = arrays[4], .stiffness = arrays[5], .damping = arrays[6], .flux = arrays[7]};
+    for (int a = 0; a < 3; a++) {
+        near->box.lo[a] -= state->grid.hi[a] > 1 ? 2 * state->radius - 1 : 0;
+        near->box.hi[a] += state->grid.hi[a] > 1 ? 2 * state->radius - 1 : 0;
+    }
+    near->layout = ttiw_packed_view(&near->box, TTIW_FLOAT64, NULL);
+    ttiw_box inside;
+    ttiw_intersect(&near->box, &state->grid, &inside);
+    const double *vp = arrays[0], *density = arrays[1], *epsilon = arrays[2], *damping = arrays[3];
+    ttiw_read_result result = ttiw_window_read(&state->window, &inside, &(ttiw_properties){.of = {
+        [TTIW_VP] = arrays[0], [TTIW_DENSITY] = arrays[1], [TTIW_EPSILON] = arrays[2], [TTIW_DAMPING] = arrays[3]}});
+    if (result.error)
+        return result;
+    memset(near->root_k, 0, (size_t)ttiw_box_nodes(&near->box) * sizeof(double));
+    memset(near->stiffness, 0, (size_t)ttiw_box_nodes(&near->box) * sizeof(double));
+    int64_t length = ttiw_box_length(&inside, 2), from = 0;
+    for (int64_t x = inside.lo[0]; x < inside.hi[0]; x++) {
+        for (int64_t y = inside.lo[1]; y < inside.hi[1]; y++, from += length) {
+            int64_t to = index_in(near, x, y, inside.lo[2]);
+            for (int64_t z = 0; z < length; z++) {
+                near->root_k[to + z] = vp[from + z] * sqrt(density[from + z]);
+                near->stiffness[to + z] = (1 + 2 * TTIW_MAX(epsilon[from + z], 0)) / density[from + z];
+                near->damping[to + z] = damping[from + z] + vp[from + z] * state->spare_strength;
+            }
+            for (int64_t k = 1; state->window.free_surface && k <= -near->box.lo[2]; k++)
+                near->root_k[to - k] = near->root_k[to + k];
+        }
+    }
+    return result;
+}
+
+/* Adds to `to`, along a row, the sum of |w_j| (from[j stride] + from[(1 - j) stride]), times `scale`. */
+static void add_absolute_difference(const bound *state, const double *restrict from, int64_t stride, int64_t length, double scale,
+                                    double *restrict to)
+{
+    for (int j = 1; j <= state->radius; j++) {
+        double weight = state->weights[j - 1] * scale;
+        for (int64_t z = 0; z < length; z++)
+            to[z] += weight * (from[z + j * stride] + from[z + (1 - j) * stride]);
+    }
+}
+
+static void add_axis(const bound *state, const patch *near, const ttiw_box *box, int axis, double *sums)
+{
+    const int64_t stride = near->layout.strides[axis];
+    const double spacing = state->window.model->grid.spacing[axis];
+    ttiw_box wider = *box;
+    wider.lo[axis] -= state->radius;
+    wider.hi[axis] += state->radius - 1;
+    for (int64_t x = wider.lo[0], length = ttiw_box_length(&wider, 2); x < wider.hi[0]; x++) {
+        for (int64_t y = wider.lo[1]; y < wider.hi[1]; y++) {
+            int64_t at = index_in(near, x, y, wider.lo[2]), surface = at - wider.lo[2];
+            memset(near->flux + at, 0, (size_t)length * sizeof(double));
+            add_absolute_difference(state, near->root_k + at, stride, length, 1, near->flux + at);
+            for (int64_t z = 0; z < length; z++)
+                near->flux[at + z] *= near->stiffness[at + z];
+            for (int64_t k = 1; axis == 2 && state->window.free_surface && k <= -wider.lo[2]; k++)
+                near->flux[surface - k] = near->flux[surface + k - 1];
+        }
+    }
+    for (int64_t x = box->lo[0], length = ttiw_box_length(box, 2); x < box->hi[0]; x++)
+        for (int64_t y = box->lo[1]; y < box->hi[1]; y++, sums += length)
+            add_absolute_difference(state, near->flux + index_in(near, x, y, box->lo[2]) - stride, stride, length,
+                                    1 / (spacing * spacing), sums);
+}
+
+static ttiw_read_result bound_tile(void *argument, const ttiw_tile *tile)
+{
+    bound *state = argument;
+    patch near;
+    ttiw_read_result result = fill_patch(state, tile, &near);
+    if (result.error)
+        return result;
+    double *sums = tile->arrays[0], largest = 0;
+    memset(sums, 0, (size_t)ttiw_box_nodes(&tile->box) * sizeof *sums);
+    for (int a = 0; a < 3; a++)
+        if (state->grid.hi[a] > 1)
+            add_axis(state, &near, &tile->box, a, sums);
+    TTIW_FOR_EACH_NODE(node, tile->box) {
+        int64_t at = index_in(&near, node[0], node[1], node[2]);
+        double sigma = near.damping[at], rate = sigma + sqrt(sigma * sigma + 4 * near.root_k[at] * *sums++);
+        largest = TTIW_MAX(rate, largest);
+    }
+    state->limits[tile->worker] = fmin(state->limits[tile->worker], 4 / largest);
+    return result;
+}
+
+ttiw_status ttiw_stable_limit(const ttiw_window *window, int order, bool any_aperture, double *limit)
+{
+    bound state = {.window = *window, .radius = order / 2};
+    for (int j = 1; j <= state.radius; j++)
+        state.weights[j - 1] = fabs(ttiw_staggered_weight(state.radius, j));
+    for (int k = 0; k < TTIW_MOST_WORKERS; k++)
+        state.limits[k] = INFINITY;
+    for (int k = 0; k < 4 && any_aperture; k++)
+        state.spare_strength = fmax(state.spare_strength, ttiw_layer_strength(window, k / 2, k % 2));
+
+    /* A uniform model has the same bound as a corner of it that is two stencils wide. */
+    const uint32_t used = 1 << TTIW_VP | 1 << TTIW_DENSITY | 1 << TTIW_EPSILON | 1 << TTIW_DAMPING;
+    for (int a = 0; a < 3 && (ttiw_model_constants(window->model) & used) == used; a++)
+        state.window.inner.hi[a] = TTIW_MIN(window->inner.hi[a], window->inner.lo[a] + 2 * (int64_t)order);
+
+    ttiw_tile_walk walk = {.halo = order - 1, .argument = &state, .visit = bound_tile};
+    ttiw_window_shape(&state.window, walk.shape);
+    state.grid = ttiw_whole_box(walk.shape);
+    TTIW_TRY(ttiw_walk_tiles(window->model, &walk));
+    *limit = INFINITY;
+    for (int k = 0; k < TTIW_MOST_WORKERS; k++)
+        *limit = fmin(*limit, state.limits[k]);
+    return TTIW_OK;
+}

@@ -1,0 +1,171 @@
+/*
+ * The kernels that need no cooperation between threads. Each does one item of a flat range, so a backend only
+ * supplies the loop.
+ */
+#ifndef TTIW_ITEMS_H
+#define TTIW_ITEMS_H
+
+#include "physics.h"
+#include "point_table.h"
+#include "two_pass.h"
+
+#define TTIW_ITEM(name) TTIW_FN void ttiw_##name(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
+
+TTIW_FN int64_t ttiw_box_item_index(const ttiw_task *task, int64_t item)
+{
+    int node[3];
+    ttiw_locate(task->lo, task->hi, item, node);
+    return ttiw_field_index(&task->layout, task->first_state, node[0], node[1], node[2]);
+}
+
+/* Moves the task's box between contiguous staging and the first buffer. An item is a node. */
+TTIW_ITEM(box_in)
+{
+    arrays->at[0][ttiw_box_item_index(task, item)] = arrays->at[TTIW_WORK][task->work_offset + item];
+}
+
+TTIW_ITEM(box_out)
+{
+    arrays->at[TTIW_WORK][task->work_offset + item] = arrays->at[0][ttiw_box_item_index(task, item)];
+}
+
+TTIW_FN bool ttiw_task_has_state(const ttiw_task *task, int64_t state)
+{
+    return state >= task->first_state && state < task->first_state + task->states;
+}
+
+TTIW_FN float ttiw_sum_taps(const ttiw_layout *layout, TTIW_GLOBAL const float *field,
+                            TTIW_GLOBAL const ttiw_packed_point *point)
+{
+    field += ttiw_field_index(layout, point->state, point->lo[0], point->lo[1], point->lo[2]);
+    float sum = 0;
+    for (int i = 0; i < point->size[0]; i++) {
+        for (int j = 0; j < point->size[1]; j++) {
+            TTIW_GLOBAL const float *row = field + i * layout->stride[0] + j * layout->stride[1];
+            float row_sum = 0;
+            for (int k = 0; k < point->size[2]; k++)
+                row_sum = ttiw_fmaf(point->taps[2][k], row[k], row_sum);
+            sum = ttiw_fmaf(point->taps[0][i] * point->taps[1][j], row_sum, sum);
+        }
+    }
+    return sum;
+}
+
+/* An item is a point. */
+TTIW_ITEM(record)
+{
+    TTIW_GLOBAL const ttiw_packed_point *point = (TTIW_GLOBAL const ttiw_packed_point *)arrays->at[TTIW_TABLE] + item;
+    if (!ttiw_task_has_state(task, point->state))
+        return;
+    float sample = 0;
+    TTIW_UNROLL
+    for (int u = 0; u < 2; u++)
+        if (point->weights[u] != 0)
+            sample += point->weights[u] * ttiw_sum_taps(&task->layout, arrays->at[TTIW_NOW + u], point);
+    arrays->at[TTIW_WORK][task->work_offset + item] = sample;
+}
+
+/* An item is a node of a tile. It gathers from the tile's points in order, so no atomics are needed. */
+TTIW_ITEM(inject)
+{
+    TTIW_GLOBAL const ttiw_point_tile *tiles = (TTIW_GLOBAL const ttiw_point_tile *)arrays->at[TTIW_TABLE];
+    TTIW_GLOBAL const ttiw_point_tile *tile = tiles + item / TTIW_TILE_NODES;
+    if (!ttiw_task_has_state(task, tile->state))
+        return;
+    int within = (int)(item % TTIW_TILE_NODES);
+    int node[3] = {tile->lo[0] + within / (TTIW_TILE * TTIW_TILE), tile->lo[1] + within / TTIW_TILE % TTIW_TILE,
+                   tile->lo[2] + within % TTIW_TILE};
+    if (node[0] >= task->layout.shape[0] || node[1] >= task->layout.shape[1] || node[2] >= task->layout.shape[2])
+        return;
+
+    TTIW_GLOBAL const int32_t *members = (TTIW_GLOBAL const int32_t *)(tiles + task->count);
+    TTIW_GLOBAL const ttiw_packed_point *points =
+        (TTIW_GLOBAL const ttiw_packed_point *)(members + tiles[task->count - 1].end);
+    float sums[2] = {0, 0};
+    for (int member = tile->begin; member < tile->end; member++) {
+        TTIW_GLOBAL const ttiw_packed_point *point = points + members[member];
+        float value = arrays->at[TTIW_WORK][task->work_offset + members[member]];
+        TTIW_UNROLL
+        for (int a = 0; a < 3; a++) {
+            int tap = node[a] - point->lo[a];
+            value = tap >= 0 && tap < point->size[a] ? value * point->taps[a][tap] : 0;
+        }
+        sums[0] = ttiw_fmaf(point->weights[0], value, sums[0]);
+        sums[1] = ttiw_fmaf(point->weights[1], value, sums[1]);
+    }
+    const ttiw_layout *layout = &task->layout;
+    float scale = ttiw_coefficient(layout, arrays, TTIW_SCALE, node);
+    int64_t at = ttiw_field_index(layout, tile->state, node[0], node[1], node[2]);
+    TTIW_UNROLL
+    for (int u = 0; u < 2; u++)
+        arrays->at[TTIW_OTHER + u][at] = ttiw_fmaf(scale, sums[u], arrays->at[TTIW_OTHER + u][at]);
+}
+
+/* Magnitudes order as their bits do, with infinity and then NaN on top, so the maximum of the bits loses neither. */
+TTIW_FN uint32_t ttiw_larger_magnitude(uint32_t largest, float value)
+{
+    union {
+        float value;
+        uint32_t bits;
+    } magnitude;
+    magnitude.value = value;
+    magnitude.bits &= 0x7fffffffu;
+    return magnitude.bits > largest ? magnitude.bits : largest;
+}
+
+/* An item is every task->count'th run of TTIW_ROW_ALIGNMENT floats in a state. Leaves magnitudes' bits in staging. */
+TTIW_ITEM(norm)
+{
+    const ttiw_layout *layout = &task->layout;
+    int64_t start = layout->origin + task->first_state * layout->state_stride;
+    uint32_t largest[TTIW_ROW_ALIGNMENT] = {0};
+    for (int64_t at = item * TTIW_ROW_ALIGNMENT; at < layout->state_stride; at += task->count * TTIW_ROW_ALIGNMENT) {
+        TTIW_UNROLL
+        for (int k = 0; k < TTIW_ROW_ALIGNMENT; k++) {
+            largest[k] = ttiw_larger_magnitude(largest[k], arrays->at[TTIW_NOW][start + at + k]);
+            largest[k] = ttiw_larger_magnitude(largest[k], arrays->at[TTIW_NOW + 1][start + at + k]);
+        }
+    }
+    TTIW_UNROLL
+    for (int k = 1; k < TTIW_ROW_ALIGNMENT; k++)
+        largest[0] = largest[k] > largest[0] ? largest[k] : largest[0];
+    ((TTIW_GLOBAL uint32_t *)arrays->at[TTIW_WORK])[item] = largest[0];
+}
+
+/* Folds the task->count results of the norm kernel into the first task->work_offset, one for each item. */
+TTIW_ITEM(norm_merge)
+{
+    TTIW_GLOBAL uint32_t *results = (TTIW_GLOBAL uint32_t *)arrays->at[TTIW_WORK];
+    uint32_t largest = 0;
+    for (int64_t at = item; at < task->count; at += task->work_offset)
+        largest = results[at] > largest ? results[at] : largest;
+    results[item] = largest;
+}
+
+TTIW_ITEM(flux_pass)
+{
+    ttiw_store_flux(task, arrays, item);
+}
+
+TTIW_ITEM(update_pass)
+{
+    ttiw_update_from_flux(task, arrays, item);
+}
+
+/* Reads twelve arrays and writes two, as a step must at least. An item is a float of each, padding or not. */
+TTIW_ITEM(stream)
+{
+    const ttiw_layout *layout = &task->layout;
+    float c[TTIW_COEFFICIENTS];
+    TTIW_UNROLL
+    for (int k = 0; k < TTIW_COEFFICIENTS; k++)
+        c[k] = arrays->at[TTIW_MEDIUM + k][layout->coefficient_origin[k] + item];
+    float mixture = c[0] * c[1] + c[2] * c[3] + c[4] * c[5];
+    TTIW_UNROLL
+    for (int u = 0; u < 2; u++) {
+        TTIW_GLOBAL float *other = arrays->at[TTIW_OTHER + u] + layout->origin + item;
+        *other = c[TTIW_W] * *other + arrays->at[TTIW_NOW + u][layout->origin + item] + mixture * c[TTIW_SCALE];
+    }
+}
+
+#endif

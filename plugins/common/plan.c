@@ -1,0 +1,165 @@
+/* Lays out a problem's arrays, and allocates them. */
+#include "plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "stencil.h"
+
+enum {
+    FRONT_PAD = 32,          /* Floats before the first node: room for the widest stencil, and 128-byte aligned. */
+    PIECE_NODES = 1 << 19,   /* Large enough to hide a launch, small enough to stay in the host's cache. */
+    SLAB_NODES = 1 << 24,    /* Two passes recompute fluxes between slabs, so slabs are made about this large... */
+    LEAST_SLAB_PLANES = 16,  /* ...and at least this thick. */
+    LARGEST_PLANE = 1 << 26, /* Kernels index a few planes with 32 bits. */
+    LONGEST_AXIS = 1 << 24
+};
+
+static int64_t round_up(int64_t value, int64_t multiple)
+{
+    return TTIW_CEIL_DIV(value, multiple) * multiple;
+}
+
+static int64_t plane_floats(const ttiw_layout *layout)
+{
+    int64_t pitch = round_up(layout->shape[2] + layout->radius, TTIW_ROW_ALIGNMENT);
+    return pitch * (layout->shape[1] > 1 ? layout->shape[1] + layout->radius : 1);
+}
+
+static void lay_out(const ttiw_problem *problem, ttiw_footprint *footprint)
+{
+    ttiw_layout *layout = &footprint->layout;
+    int radius = layout->radius = problem->order / 2;
+    layout->free_surface = problem->free_surface != 0;
+    for (int a = 0; a < 3; a++) {
+        layout->shape[a] = problem->shape[a];
+        for (int j = 1; j <= radius && problem->shape[a] > 1; j++)
+            layout->weights[a][j - 1] = (float)(ttiw_staggered_weight(radius, j) / problem->spacing[a]);
+    }
+    int64_t nx = problem->shape[0], ny = problem->shape[1], plane = plane_floats(layout);
+    layout->stride[0] = nx > 1 ? plane : 0;
+    layout->stride[1] = ny > 1 ? plane / (ny + radius) : 0;
+    layout->state_stride = plane * (nx > 1 ? nx + radius : 1);
+    layout->origin = round_up(radius * (layout->stride[0] + layout->stride[1]), FRONT_PAD) + FRONT_PAD;
+    footprint->field = layout->origin + problem->states * layout->state_stride + FRONT_PAD;
+
+    footprint->constant = ttiw_constant_coefficients(problem);
+    for (int c = 0; c < TTIW_COEFFICIENTS; c++) {
+        bool constant = footprint->constant >> c & 1;
+        layout->coefficient_origin[c] = FRONT_PAD + (c < TTIW_FLUX_COEFFICIENTS ? ttiw_traits.flux_tile_shift : 0);
+        layout->coefficient_stride[c] = constant ? 0 : layout->stride[0];
+        footprint->coefficients[c] = layout->coefficient_origin[c] + plane * (constant ? 1 : nx);
+    }
+}
+
+static void size_work(bool fused, ttiw_footprint *footprint)
+{
+    const ttiw_layout *layout = &footprint->layout;
+    footprint->piece_nodes = TTIW_MIN(layout->state_stride, PIECE_NODES);
+    footprint->work = footprint->piece_nodes * (ttiw_traits.host_memory ? 1 : TTIW_COEFFICIENTS);
+    if (fused)
+        return;
+    int64_t halo[3];
+    for (int a = 0; a < 3; a++)
+        halo[a] = layout->shape[a] > 1 ? 2 * layout->radius - 1 : 0;
+    int64_t flux_plane = (layout->shape[1] + halo[1]) * (layout->shape[2] + halo[2]);
+    footprint->slab_planes = TTIW_MIN(layout->shape[0], TTIW_MAX(SLAB_NODES / flux_plane, LEAST_SLAB_PLANES));
+    footprint->work = TTIW_MAX(footprint->work, 6 * (footprint->slab_planes + halo[0]) * flux_plane);
+}
+
+static ttiw_status measure(const ttiw_host *host, const ttiw_problem *problem, ttiw_footprint *footprint)
+{
+    const int64_t *shape = problem->shape;
+    if (problem->scheme != TTIW_SCHEME_STAGGERED)
+        return host->fail(host, TTIW_ERR_UNSUPPORTED, "only the staggered scheme is implemented");
+    if (TTIW_MAX(shape[0], TTIW_MAX(shape[1], shape[2])) > LONGEST_AXIS || shape[1] * shape[2] > LARGEST_PLANE)
+        return host->fail(host, TTIW_ERR_UNSUPPORTED, "an axis may have at most %d nodes, and a y-z plane %d",
+                          LONGEST_AXIS, LARGEST_PLANE);
+    bool fused = false;
+    TTIW_TRY(ttiw_runtime_accept(host, problem, &fused));
+    *footprint = (ttiw_footprint){0};
+    lay_out(problem, footprint);
+    size_work(fused, footprint);
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_plan_estimate(const ttiw_host *host, const ttiw_problem *problem, int64_t *bytes)
+{
+    ttiw_footprint footprint = {0};
+    TTIW_TRY(measure(host, problem, &footprint));
+    int64_t floats = 4 * footprint.field + footprint.work;
+    for (int c = 0; c < TTIW_COEFFICIENTS; c++)
+        floats += footprint.coefficients[c];
+    *bytes = floats * (int64_t)sizeof(float);
+    return TTIW_OK;
+}
+
+static ttiw_status allocate(ttiw_plan *plan)
+{
+    const ttiw_host *host = plan->host;
+    ttiw_footprint *footprint = &plan->footprint;
+    TTIW_TRY(measure(host, &plan->problem, footprint));
+    plan->parity = calloc((size_t)plan->problem.states, 1);
+    if (!ttiw_traits.host_memory)
+        plan->staging = malloc((size_t)footprint->piece_nodes * TTIW_COEFFICIENTS * sizeof(float));
+    if (!plan->parity || (!ttiw_traits.host_memory && !plan->staging))
+        return host->fail(host, TTIW_ERR_MEMORY, "out of host memory");
+
+    TTIW_TRY(ttiw_runtime_open(host, &plan->problem, &footprint->layout, &plan->runtime));
+    for (int k = 0; k < 4; k++)
+        TTIW_TRY(ttiw_runtime_allocate(plan->runtime, footprint->field, &plan->fields[k / 2][k % 2]));
+    for (int c = 0; c < TTIW_COEFFICIENTS; c++)
+        TTIW_TRY(ttiw_runtime_allocate(plan->runtime, footprint->coefficients[c], &plan->coefficients[c]));
+    return ttiw_runtime_allocate(plan->runtime, footprint->work, &plan->work);
+}
+
+ttiw_status ttiw_plan_create(const ttiw_host *host, const ttiw_problem *problem, ttiw_plan **out)
+{
+    ttiw_plan *plan = calloc(1, sizeof *plan);
+    if (!plan)
+        return host->fail(host, TTIW_ERR_MEMORY, "out of host memory");
+    plan->host = host;
+    memcpy(&plan->problem, problem, TTIW_MIN(problem->struct_size, sizeof plan->problem));
+    ttiw_status status = allocate(plan);
+    if (status == TTIW_OK)
+        *out = plan;
+    else
+        ttiw_plan_destroy(plan);
+    return status;
+}
+
+void ttiw_plan_destroy(ttiw_plan *plan)
+{
+    if (plan->runtime) {
+        for (int k = 0; k < 4; k++)
+            ttiw_runtime_free(plan->runtime, plan->fields[k / 2][k % 2]);
+        for (int c = 0; c < TTIW_COEFFICIENTS; c++)
+            ttiw_runtime_free(plan->runtime, plan->coefficients[c]);
+        ttiw_runtime_free(plan->runtime, plan->work);
+        ttiw_runtime_close(plan->runtime);
+    }
+    free(plan->staging);
+    free(plan->parity);
+    free(plan);
+}
+
+void ttiw_plan_prepare(const ttiw_plan *plan, ttiw_states states, ttiw_task *task, ttiw_buffers *buffers)
+{
+    int parity = plan->parity[states.first];
+    *task = (ttiw_task){.layout = plan->footprint.layout, .first_state = states.first, .states = 1};
+    while (task->states < states.count && plan->parity[states.first + task->states] == parity)
+        task->states++;
+    *buffers = (ttiw_buffers){.at[TTIW_WORK] = plan->work};
+    for (int u = 0; u < 2; u++) {
+        buffers->at[TTIW_NOW + u] = plan->fields[parity][u];
+        buffers->at[TTIW_OTHER + u] = plan->fields[!parity][u];
+    }
+    for (int c = 0; c < TTIW_COEFFICIENTS; c++)
+        buffers->at[TTIW_MEDIUM + c] = plan->coefficients[c];
+}
+
+void ttiw_task_set_box(ttiw_task *task, const ttiw_box *box)
+{
+    memcpy(task->lo, box->lo, sizeof task->lo);
+    memcpy(task->hi, box->hi, sizeof task->hi);
+}

@@ -1,0 +1,58 @@
+/* A plan of a float32 backend, and the slots that the files in this folder implement over runtime.h. */
+#ifndef TTIW_PLAN_H
+#define TTIW_PLAN_H
+
+#include "boxes.h"
+#include "runtime.h"
+
+/* Where everything goes. Sizes are in floats. */
+typedef struct ttiw_footprint {
+    ttiw_layout layout;
+    int64_t field, coefficients[TTIW_COEFFICIENTS];
+    int64_t work;
+    int64_t slab_planes; /* That two passes take at a time; 0 with a fused kernel. */
+    int64_t piece_nodes; /* The most that one transfer through staging holds of one array. */
+    uint32_t constant;   /* Bit c: coefficient c is stored as one plane. */
+} ttiw_footprint;
+
+struct ttiw_plan {
+    const ttiw_host *host;
+    ttiw_problem problem;
+    ttiw_footprint footprint;
+    ttiw_runtime *runtime;
+    void *fields[2][2]; /* By parity, then p and m. */
+    void *coefficients[TTIW_COEFFICIENTS];
+    void *work;
+    float *staging;  /* The host's side of the work buffer. */
+    uint8_t *parity; /* For each state, which pair of fields holds time t. */
+};
+
+ttiw_status ttiw_plan_estimate(const ttiw_host *host, const ttiw_problem *problem, int64_t *bytes);
+ttiw_status ttiw_plan_create(const ttiw_host *host, const ttiw_problem *problem, ttiw_plan **out);
+void ttiw_plan_destroy(ttiw_plan *plan);
+
+/* Sets up a task for the first of `states` and those after it that share its parity. */
+void ttiw_plan_prepare(const ttiw_plan *plan, ttiw_states states, ttiw_task *task, ttiw_buffers *buffers);
+void ttiw_task_set_box(ttiw_task *task, const ttiw_box *box);
+
+uint32_t ttiw_constant_coefficients(const ttiw_problem *problem);
+ttiw_status ttiw_plan_write_model(ttiw_plan *plan, const ttiw_box *box, const ttiw_view *const *properties);
+
+ttiw_status ttiw_plan_write(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *from);
+ttiw_status ttiw_plan_read(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *to);
+
+ttiw_status ttiw_plan_step(ttiw_plan *plan, ttiw_states states, const ttiw_box *box);
+ttiw_status ttiw_plan_swap(ttiw_plan *plan, ttiw_states states);
+ttiw_status ttiw_plan_zero(ttiw_plan *plan, ttiw_states states);
+ttiw_status ttiw_plan_copy(ttiw_plan *plan, int32_t to_state, int32_t from_state);
+ttiw_status ttiw_plan_norm(ttiw_plan *plan, int32_t state, double *largest);
+ttiw_status ttiw_plan_stream(ttiw_plan *plan);
+
+ttiw_status ttiw_points_create(ttiw_plan *plan, const ttiw_point_list *list, ttiw_points **out);
+void ttiw_points_destroy(ttiw_plan *plan, ttiw_points *points);
+ttiw_status ttiw_points_write(ttiw_plan *plan, ttiw_points *points, int64_t rows, const void *from);
+ttiw_status ttiw_points_read(ttiw_plan *plan, ttiw_points *points, int64_t rows, void *to);
+ttiw_status ttiw_points_inject(ttiw_plan *plan, ttiw_points *points, int64_t row);
+ttiw_status ttiw_points_record(ttiw_plan *plan, ttiw_points *points, int64_t row);
+
+#endif

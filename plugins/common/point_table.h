@@ -1,0 +1,26 @@
+/*
+ * Sources and receivers as the device holds them.
+ *
+ * A recorded set is an array of points. An injected set is its tiles, then the tiles' members (indices of the points
+ * that touch each, ascending), then the points.
+ */
+#ifndef TTIW_POINT_TABLE_H
+#define TTIW_POINT_TABLE_H
+
+#include "portable.h"
+
+#define TTIW_TILE 8 /* Nodes along each axis; also the most taps that a point has. */
+#define TTIW_TILE_NODES (TTIW_TILE * TTIW_TILE * TTIW_TILE)
+
+typedef struct ttiw_packed_point {
+    int32_t lo[3], size[3], state;
+    float weights[2]; /* Of p and m. */
+    float taps[3][TTIW_TILE];
+} ttiw_packed_point;
+
+typedef struct ttiw_point_tile {
+    int32_t lo[3], state;
+    int32_t begin, end; /* Its members. */
+} ttiw_point_tile;
+
+#endif

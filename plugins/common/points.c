@@ -1,0 +1,160 @@
+/* Sources and receivers: builds the tables of point_table.h, and keeps their samples on the device. */
+#include <stdlib.h>
+
+#include "plan.h"
+#include "point_table.h"
+
+struct ttiw_points {
+    void *table, *samples;
+    int64_t count, tiles;
+};
+
+/* A point that touches a tile. */
+typedef struct contact {
+    int32_t key[5]; /* State, the tile's corner, and the point: the order of the table. */
+} contact;
+
+static int compare_contacts(const void *left, const void *right)
+{
+    const contact *a = left, *b = right;
+    for (int k = 0; k < 5; k++)
+        if (a->key[k] != b->key[k])
+            return a->key[k] < b->key[k] ? -1 : 1;
+    return 0;
+}
+
+static bool starts_tile(const contact *contacts, int64_t index)
+{
+    return index == 0 || memcmp(contacts[index].key, contacts[index - 1].key, 4 * sizeof(int32_t)) != 0;
+}
+
+/* A point is no longer than a tile, so it touches at most the tiles of its eight corners. */
+static int64_t list_contacts(const ttiw_point_list *list, contact *contacts)
+{
+    int64_t count = 0;
+    for (int64_t p = 0; p < list->count; p++) {
+        const ttiw_point *point = &list->points[p];
+        for (int corner = 0; corner < 8; corner++) {
+            contact next = {{(int32_t)point->state, 0, 0, 0, (int32_t)p}};
+            bool touches = true;
+            for (int a = 0; a < 3; a++) {
+                next.key[1 + a] = (int32_t)((point->box.lo[a] / TTIW_TILE + (corner >> a & 1)) * TTIW_TILE);
+                touches &= next.key[1 + a] < point->box.hi[a];
+            }
+            if (touches)
+                contacts[count++] = next;
+        }
+    }
+    qsort(contacts, (size_t)count, sizeof *contacts, compare_contacts);
+    return count;
+}
+
+static ttiw_packed_point pack_point(const ttiw_point *point)
+{
+    ttiw_packed_point packed = {.state = (int32_t)point->state,
+                                .weights = {(float)point->p_weight, (float)point->m_weight}};
+    for (int a = 0; a < 3; a++) {
+        packed.lo[a] = (int32_t)point->box.lo[a];
+        packed.size[a] = (int32_t)ttiw_box_length(&point->box, a);
+        for (int k = 0; k < packed.size[a]; k++)
+            packed.taps[a][k] = (float)point->taps[a][k];
+    }
+    return packed;
+}
+
+static ttiw_status upload_table(ttiw_plan *plan, const ttiw_point_list *list, const contact *contacts, int64_t members,
+                                ttiw_points *points)
+{
+    for (int64_t k = 0; k < members; k++)
+        points->tiles += starts_tile(contacts, k);
+    size_t bytes = (size_t)points->tiles * sizeof(ttiw_point_tile) + (size_t)members * sizeof(int32_t) +
+                   (size_t)list->count * sizeof(ttiw_packed_point);
+    ttiw_point_tile *tiles = malloc(bytes);
+    if (!tiles)
+        return plan->host->fail(plan->host, TTIW_ERR_MEMORY, "out of host memory for sources and receivers");
+    int32_t *member = (int32_t *)(tiles + points->tiles);
+    for (int32_t k = 0, tile = -1; k < members; k++) {
+        const int32_t *key = contacts[k].key;
+        if (starts_tile(contacts, k))
+            tiles[++tile] = (ttiw_point_tile){.lo = {key[1], key[2], key[3]}, .state = key[0], .begin = k};
+        tiles[tile].end = k + 1;
+        member[k] = key[4];
+    }
+    ttiw_packed_point *packed = (ttiw_packed_point *)(member + members);
+    for (int64_t p = 0; p < list->count; p++)
+        packed[p] = pack_point(&list->points[p]);
+
+    int64_t floats = (int64_t)(bytes / sizeof(float));
+    ttiw_status status = ttiw_runtime_allocate(plan->runtime, floats, &points->table);
+    if (status == TTIW_OK)
+        status = ttiw_runtime_upload(plan->runtime, points->table, floats, tiles);
+    free(tiles);
+    return status;
+}
+
+ttiw_status ttiw_points_create(ttiw_plan *plan, const ttiw_point_list *list, ttiw_points **out)
+{
+    if (list->count > INT32_MAX / 8)
+        return plan->host->fail(plan->host, TTIW_ERR_UNSUPPORTED, "a set may have at most %d points", INT32_MAX / 8);
+    ttiw_points *points = calloc(1, sizeof *points);
+    contact *contacts = calloc(list->injected ? 8 * (size_t)list->count : 1, sizeof *contacts);
+    if (!points || !contacts) {
+        free(points);
+        free(contacts);
+        return plan->host->fail(plan->host, TTIW_ERR_MEMORY, "out of host memory for sources and receivers");
+    }
+    points->count = list->count;
+    ttiw_status status = upload_table(plan, list, contacts, list->injected ? list_contacts(list, contacts) : 0, points);
+    free(contacts);
+    if (status == TTIW_OK)
+        status = ttiw_runtime_allocate(plan->runtime, list->rows * list->count, &points->samples);
+    if (status == TTIW_OK)
+        *out = points;
+    else
+        ttiw_points_destroy(plan, points);
+    return status;
+}
+
+void ttiw_points_destroy(ttiw_plan *plan, ttiw_points *points)
+{
+    ttiw_runtime_free(plan->runtime, points->table);
+    ttiw_runtime_free(plan->runtime, points->samples);
+    free(points);
+}
+
+ttiw_status ttiw_points_write(ttiw_plan *plan, ttiw_points *points, int64_t rows, const void *from)
+{
+    return ttiw_runtime_upload(plan->runtime, points->samples, rows * points->count, from);
+}
+
+ttiw_status ttiw_points_read(ttiw_plan *plan, ttiw_points *points, int64_t rows, void *to)
+{
+    return ttiw_runtime_download(plan->runtime, points->samples, rows * points->count, to);
+}
+
+static ttiw_status launch_on_all_states(ttiw_plan *plan, ttiw_item_kernel kernel, const ttiw_points *points,
+                                        int64_t row, int64_t items)
+{
+    for (int32_t first = 0; first < plan->problem.states;) {
+        ttiw_task task;
+        ttiw_buffers buffers;
+        ttiw_plan_prepare(plan, (ttiw_states){first, plan->problem.states - first}, &task, &buffers);
+        task.work_offset = row * points->count;
+        task.count = points->tiles;
+        buffers.at[TTIW_WORK] = points->samples;
+        buffers.at[TTIW_TABLE] = points->table;
+        TTIW_TRY(ttiw_runtime_launch(plan->runtime, kernel, &task, &buffers, items));
+        first += (int32_t)task.states;
+    }
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_points_inject(ttiw_plan *plan, ttiw_points *points, int64_t row)
+{
+    return launch_on_all_states(plan, TTIW_KERNEL_inject, points, row, points->tiles * TTIW_TILE_NODES);
+}
+
+ttiw_status ttiw_points_record(ttiw_plan *plan, ttiw_points *points, int64_t row)
+{
+    return launch_on_all_states(plan, TTIW_KERNEL_record, points, row, points->count);
+}

@@ -1,0 +1,41 @@
+/* The few spellings that differ between C, CUDA, HIP and OpenCL C, so that kernels are written once. */
+#ifndef TTIW_PORTABLE_H
+#define TTIW_PORTABLE_H
+
+#if defined(__OPENCL_VERSION__)
+
+#pragma OPENCL FP_CONTRACT OFF
+typedef int int32_t;
+typedef uint uint32_t;
+typedef long int64_t;
+#define TTIW_FN static inline
+#define TTIW_GLOBAL __global
+#define TTIW_UNROLL _Pragma("unroll")
+#define ttiw_fmaf fma
+#define ttiw_fabsf fabs
+
+#else
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#define TTIW_GLOBAL
+#define ttiw_fabsf __builtin_fabsf
+
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define TTIW_FN static __device__ __forceinline__
+#define TTIW_UNROLL _Pragma("unroll")
+#define ttiw_fmaf fmaf
+#else
+#define TTIW_FN static inline __attribute__((always_inline))
+#define TTIW_UNROLL _Pragma("GCC unroll 32")
+/* Every build turns contraction off and fuses by hand, so that rounding cannot vary with tiling or unrolling. */
+#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__aarch64__)
+#define ttiw_fmaf __builtin_fmaf
+#else
+#define ttiw_fmaf(a, b, c) ((a) * (b) + (c))
+#endif
+#endif
+
+#endif
+#endif

@@ -1,0 +1,69 @@
+/*
+ * What a float32 backend supplies to the host code in this folder, which turns it into a plugin:
+ * devices, buffers on them, and kernels. Calls are queued in order; a download blocks.
+ */
+#ifndef TTIW_RUNTIME_H
+#define TTIW_RUNTIME_H
+
+#include <ttiwave/plugin.h>
+
+#include "layout.h"
+#include "macros.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The kernels of items.h, each a loop over independent items. */
+#define TTIW_ITEM_KERNELS(X)                                                                                           \
+    X(box_in) X(box_out) X(record) X(inject) X(norm) X(norm_merge) X(flux_pass) X(update_pass) X(stream)
+#define TTIW_ITEM_ENUM(name) TTIW_KERNEL_##name,
+typedef enum { TTIW_ITEM_KERNELS(TTIW_ITEM_ENUM) TTIW_ITEM_KERNEL_COUNT } ttiw_item_kernel;
+
+typedef struct ttiw_runtime ttiw_runtime;
+
+/* The backend's handles, indexed as ttiw_arrays. Those that a kernel does not use may be NULL. */
+typedef struct ttiw_buffers {
+    void *at[TTIW_BUFFERS];
+} ttiw_buffers;
+
+typedef struct ttiw_runtime_traits {
+    const char *description;
+    const ttiw_option *options;
+    int32_t priority;
+    int32_t flux_tile_shift; /* Floats by which flux coefficients are offset, so that a tile's halo starts a sector. */
+    bool host_memory;        /* Buffers are plain pointers, and no work is ever left queued. */
+} ttiw_runtime_traits;
+
+extern const ttiw_runtime_traits ttiw_traits;
+
+ttiw_status ttiw_runtime_count(const ttiw_host *host, int32_t *count);
+ttiw_status ttiw_runtime_describe(const ttiw_host *host, int32_t index, ttiw_device *device);
+
+/* Checks the options, and says whether ttiw_runtime_step can take this problem; if not, two passes do. */
+ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *problem, bool *fused);
+
+/* Whatever it stores in *out is closed by the caller, even after a failure. */
+ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout,
+                              ttiw_runtime **out);
+void ttiw_runtime_close(ttiw_runtime *runtime);
+
+/* Sizes and offsets are in floats. A new buffer is all zeros, and freeing NULL does nothing. */
+ttiw_status ttiw_runtime_allocate(ttiw_runtime *runtime, int64_t size, void **buffer);
+void ttiw_runtime_free(ttiw_runtime *runtime, void *buffer);
+ttiw_status ttiw_runtime_upload(ttiw_runtime *runtime, void *buffer, int64_t size, const void *from);
+ttiw_status ttiw_runtime_download(ttiw_runtime *runtime, void *buffer, int64_t size, void *to);
+ttiw_status ttiw_runtime_zero(ttiw_runtime *runtime, void *buffer, int64_t offset, int64_t size);
+ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset,
+                              int64_t size);
+
+ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task,
+                                const ttiw_buffers *buffers, int64_t items);
+/* One fused step of the task's box and states. */
+ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, const ttiw_task *task, const ttiw_buffers *buffers);
+ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,42 @@
+/* The kernels of one instruction set. kernels.c and fused.c are compiled once for each, and the runtime picks one. */
+#ifndef TTIW_OPENMP_KERNELS_H
+#define TTIW_OPENMP_KERNELS_H
+
+#include "runtime.h"
+
+#define TTIW_WIDEST_VECTOR 16
+
+/* A column of nodes that one thread marches through along x. Along z, blocks may meet only between vectors. */
+typedef struct ttiw_block {
+    int64_t lo[3], hi[3];
+    int64_t state;
+} ttiw_block;
+
+typedef struct ttiw_cpu_kernels {
+    void (*step_block)(const ttiw_layout *layout, const ttiw_arrays *arrays, const ttiw_block *block, float *scratch);
+    void (*run_items)(ttiw_item_kernel kernel, const ttiw_task *task, const ttiw_arrays *arrays, int64_t first,
+                      int64_t end);
+} ttiw_cpu_kernels;
+
+extern const ttiw_cpu_kernels ttiw_kernels_baseline, ttiw_kernels_avx2, ttiw_kernels_avx512;
+
+/* The build defines TTIW_ISA as one of those endings. */
+#define TTIW_JOIN(name, isa) name##_##isa
+#define TTIW_EXPAND_AND_JOIN(name, isa) TTIW_JOIN(name, isa)
+#define TTIW_FOR_ISA(name) TTIW_EXPAND_AND_JOIN(name, TTIW_ISA)
+void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays *arrays, const ttiw_block *block,
+                                   float *scratch);
+
+/* The floats in a row of scratch, for blocks this long in z: both fields, halos, and the overhang of vectors. */
+static inline int64_t ttiw_scratch_row(int64_t length)
+{
+    return 2 * TTIW_WIDEST_VECTOR * (TTIW_CEIL_DIV(length, TTIW_WIDEST_VECTOR) + 3) + TTIW_WIDEST_VECTOR;
+}
+
+/* Rings of x fluxes and of partial sums for each row of the block, rings of y and z fluxes, and one spare row. */
+static inline int64_t ttiw_scratch_floats(int64_t radius, int64_t rows, int64_t length)
+{
+    return ttiw_scratch_row(length) * (3 * radius * rows + 3 * radius + 1);
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* The widest vector of the instruction set being compiled for, and the physics instantiated on it. */
+#ifndef TTIW_OPENMP_VECTOR_H
+#define TTIW_OPENMP_VECTOR_H
+
+#include <string.h>
+
+#include "portable.h"
+
+#if defined(__AVX512F__)
+#include <immintrin.h>
+#define LANES 16
+#define TTIW_FMA _mm512_fmadd_ps
+#elif defined(__AVX2__) && defined(__FMA__)
+#include <immintrin.h>
+#define LANES 8
+#define TTIW_FMA _mm256_fmadd_ps
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define LANES 4
+#define TTIW_FMA(a, b, c) vfmaq_f32(c, a, b)
+#else
+#define LANES 4
+#define TTIW_FMA(a, b, c) ((a) * (b) + (c))
+#endif
+
+typedef float vector __attribute__((vector_size(4 * LANES)));
+typedef int32_t lane_mask __attribute__((vector_size(4 * LANES)));
+/* Unlike memcpy, a store through this tells the compiler that only floats can have changed. */
+typedef float unaligned_vector __attribute__((vector_size(4 * LANES), aligned(4)));
+
+#define TTIW_REAL vector
+#include "physics.h"
+
+TTIW_FN vector load(const float *from)
+{
+    return *(const unaligned_vector *)from;
+}
+
+TTIW_FN void store(float *to, vector value)
+{
+    *(unaligned_vector *)to = value;
+}
+
+TTIW_FN vector broadcast(float value)
+{
+    return value - (vector){0};
+}
+
+/* `inside` for the lanes from lo up to hi, and `outside` for the rest. */
+TTIW_FN vector select_lanes(int64_t lo, int64_t hi, vector inside, vector outside)
+{
+    static const int32_t indices[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    lane_mask lane;
+    memcpy(&lane, indices, sizeof lane);
+    lane_mask chosen = (lane >= (int32_t)lo) & (lane < (int32_t)hi);
+    return (vector)(((lane_mask)inside & chosen) | ((lane_mask)outside & ~chosen));
+}
+
+#endif
