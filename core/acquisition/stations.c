@@ -32,10 +32,9 @@ ttiw_status ttiw_stations_extend_group(ttiw_stations *stations, bool starts_grou
 /* With `y` NaN, x is in the plane of a 2-D model. */
 static ttiw_status add_given(ttiw_stations *stations, const ttiw_grid *grid, ttiw_station station)
 {
-    static const double metres[] = {1, 1000, 0.3048};
     const ttiw_job *job = stations->job;
     for (int a = 0; a < 3; a++)
-        station.position[a] *= metres[ttiw_job_choice(job, TTIW_KEY_POSITION_UNIT)];
+        station.position[a] *= ttiw_position_unit(job);
     if (isnan(station.position[1])) {
         bool offset = !stations->are_sources && ttiw_job_choice(job, TTIW_KEY_MOVING);
         if (grid->shape[1] > 1 || fmod(grid->rotation, 180) != 0)

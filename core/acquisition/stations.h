@@ -36,6 +36,9 @@ typedef struct ttiw_stations {
     ttiw_records records; /* If the file is open, receivers are its traces and are not in the list. */
 } ttiw_stations;
 
+/* Metres in the unit that the job gives positions in. */
+double ttiw_position_unit(const ttiw_job *job);
+
 /* The struct must stay where it is. Release it even if this fails. */
 ttiw_status ttiw_stations_open(const ttiw_job *job, const ttiw_grid *grid, bool sources, ttiw_stations *stations);
 void ttiw_stations_release(ttiw_stations *stations);

@@ -1,10 +1,8 @@
 #include "base/system.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +29,16 @@ int ttiw_worker_count(void)
     return (int)TTIW_MIN(count, TTIW_MOST_WORKERS);
 }
 
+bool ttiw_start_thread(pthread_t *thread, void *(*body)(void *argument), void *argument)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, body, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error == 0;
+}
+
 typedef struct shared_loop {
     void (*body)(void *argument, int worker, int64_t index);
     void *argument;
@@ -55,15 +63,8 @@ void ttiw_parallel_for(int workers, int64_t count, void (*body)(void *argument, 
     shared_loop loop = {.body = body, .argument = argument, .count = count, .grain = 1 + count / workers / 16};
     pthread_t threads[TTIW_MOST_WORKERS];
     int started = 0;
-
-    /* Helpers start with signals blocked, so that the host program's handlers run on its own threads. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (started + 1 < TTIW_MIN(workers, count) && pthread_create(&threads[started], NULL, work, &loop) == 0)
+    while (started + 1 < TTIW_MIN(workers, count) && ttiw_start_thread(&threads[started], work, &loop))
         started++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-
     work(&loop);
     while (started > 0)
         pthread_join(threads[--started], NULL);

@@ -2,6 +2,8 @@
 #ifndef TTIW_SYSTEM_H
 #define TTIW_SYSTEM_H
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,6 +13,9 @@ double ttiw_seconds(void);
 
 /* The threads that set-up may use: the process's cores, within OMP_NUM_THREADS and TTIW_MOST_WORKERS. */
 int ttiw_worker_count(void);
+
+/* The thread blocks all signals, so that the host program's handlers run on its own threads. */
+bool ttiw_start_thread(pthread_t *thread, void *(*body)(void *argument), void *argument);
 
 /* Calls body(argument, worker, i) for 0 <= i < count, in any order, with worker below `workers`. */
 void ttiw_parallel_for(int workers, int64_t count, void (*body)(void *argument, int worker, int64_t index),

@@ -153,9 +153,13 @@ typedef struct ttiw_key_rule {
     X(BACKEND, "solver.backend", "auto", "openmp", "a name from `ttiwave backends`, or auto for the fastest usable one", WORD) \
     X(DEVICE, "solver.device", "0", "1", "which of the backend's devices", NUMBER, WHOLE(0, 1e4)) \
     X(ORDER, "solver.order", "8", "4", "of the spatial differences: even, from 2 to 16", NUMBER, WHOLE(2, 16)) \
-    X(SCHEME, "solver.scheme", "staggered", "staggered", "staggered", CHOICE("staggered|collocated")) \
+    X(SCHEME, "solver.scheme", "staggered", "staggered", "of the differences: staggered", CHOICE("staggered")) \
     X(INTERPOLATION, "solver.interpolation", "sinc", "linear", "of sources and receivers: sinc or linear", \
       CHOICE("sinc|linear")) \
+    X(ADAPTIVE, "solver.adaptive", "yes", "no", \
+      "step only the box that waves can have reached, and from which they can still reach a receiver", BOOLEAN) \
+    X(BATCH, "solver.batch", "auto", "16", "the most shots that a GPU steps together, if the grid is small", \
+      NUMBER, WHOLE(1, 4096), AUTO) \
     X(PLUGIN_PATH, "solver.plugin_path", NULL, "plugins", "directories to search first for plugins, separated by colons", \
       .kind = TTIW_KIND_PATH_LIST) \
     X(DEBUG, "solver.debug", "no", "yes", "finish and check each launch on the device before the next", BOOLEAN) \

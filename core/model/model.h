@@ -45,6 +45,8 @@ ttiw_status ttiw_model_settle_grids(ttiw_model *model);
 ttiw_read_result ttiw_model_read_stored(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
 /* The operator's properties, on the computed grid. Wanting any, want vp; wanting eta, want epsilon and f. */
 ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
+/* In place: makes water isotropic, turns delta into eta, and the azimuth into the grid's convention. */
+void ttiw_model_convert(const ttiw_model *model, int64_t nodes, const ttiw_properties *out);
 ttiw_status ttiw_model_status(const ttiw_model *model, ttiw_read_result result);
 
 /* Bit k: the operator's property k is the same everywhere. */

@@ -97,7 +97,7 @@ static ttiw_read_result read_resampled(const ttiw_model *model, const ttiw_box *
     return result;
 }
 
-static void convert(const ttiw_model *model, int64_t nodes, const ttiw_properties *out)
+void ttiw_model_convert(const ttiw_model *model, int64_t nodes, const ttiw_properties *out)
 {
     double *epsilon = out->of[TTIW_EPSILON], *eta = out->of[TTIW_ETA], *azimuth = out->of[TTIW_AZIMUTH];
     for (int64_t at = 0; at < nodes && epsilon; at++) {
@@ -121,7 +121,7 @@ ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, c
         same &= model->grid.shape[a] == model->stored.shape[a] && model->grid.spacing[a] == model->stored.spacing[a];
     ttiw_read_result result = same ? read_damped(model, box, out) : read_resampled(model, box, out);
     if (!result.error)
-        convert(model, ttiw_box_nodes(box), out);
+        ttiw_model_convert(model, ttiw_box_nodes(box), out);
     return result;
 }
 

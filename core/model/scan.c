@@ -64,11 +64,36 @@ static void note_faults(uint32_t mask, const int64_t node[3], const double *valu
     }
 }
 
+/* 0 along a grid axis, rising to 1 at 45 degrees from it. */
+static double obliquity(double angle)
+{
+    double quarters = fabs(angle) * (2 / TTIW_PI);
+    return 1 - fabs(2 * (quarters - (double)(int64_t)quarters) - 1);
+}
+
+static void consider(ttiw_suspect *suspect, double score, const double *values)
+{
+    if (score > suspect->score) {
+        suspect->score = score;
+        memcpy(suspect->values, values, sizeof suspect->values);
+    }
+}
+
+static void note_suspects(const ttiw_model *model, const double *v, ttiw_scan *scan)
+{
+    double slowness_squared = 1 / (v[TTIW_VP] * v[TTIW_VP]);
+    double anisotropy = v[TTIW_VP] > model->water_vp ? TTIW_MAX(fabs(v[TTIW_EPSILON]), fabs(v[TTIW_DELTA])) : 0;
+    consider(&scan->suspects[0], slowness_squared, v);
+    if (anisotropy * slowness_squared <= scan->suspects[1].score)
+        return;
+    double level = obliquity(v[TTIW_TILT] / 2), turned = level * level * obliquity(model->azimuth_sign * v[TTIW_AZIMUTH] + model->azimuth_offset);
+    consider(&scan->suspects[1], anisotropy * slowness_squared * fmax(obliquity(v[TTIW_TILT]), turned), v);
+}
+
 static ttiw_read_result scan_tile(void *argument, const ttiw_tile *tile)
 {
     scanner *state = argument;
-    ttiw_properties properties;
-    memcpy(properties.of, tile->arrays, sizeof properties.of);
+    const ttiw_properties properties = tile->arrays;
     ttiw_read_result result = ttiw_model_read_stored(state->model, &tile->box, &properties);
     if (result.error)
         return result;
@@ -91,6 +116,8 @@ static ttiw_read_result scan_tile(void *argument, const ttiw_tile *tile)
         uint32_t faults = faults_of(state->model, v);
         if (faults)
             note_faults(faults, node, v, found.faults);
+        if (!(faults & TTIW_ALL_PROPERTIES))
+            note_suspects(state->model, v, scan);
         /* A negative delta slows oblique waves by about a quarter as much as a negative epsilon slows level ones. */
         double softest = TTIW_MIN(v[TTIW_EPSILON], TTIW_MAX(v[TTIW_DELTA], -0.5) / 4);
         double square = v[TTIW_VP] * v[TTIW_VP] * (softest < 0 && v[TTIW_VP] > state->model->water_vp ? 1 + 2 * softest : 1);
@@ -116,6 +143,8 @@ static ttiw_status merge_tile(void *argument, const ttiw_tile *tile)
         scan->hashes[k] = ttiw_hash_word(scan->hashes[k], part->scan.hashes[k]);
     }
     scan->slowest = fmin(scan->slowest, part->scan.slowest);
+    for (int k = 0; k < 2; k++)
+        consider(&scan->suspects[k], part->scan.suspects[k].score, part->scan.suspects[k].values);
     for (int k = 0; k < 6; k++)
         scan->side_vp[k / 2][k % 2] = fmax(scan->side_vp[k / 2][k % 2], part->scan.side_vp[k / 2][k % 2]);
     for (int k = 0; k < FAULTS; k++) {

@@ -32,7 +32,7 @@ static int64_t index_in(const patch *near, int64_t x, int64_t y, int64_t z)
 
 static ttiw_read_result fill_patch(const bound *state, const ttiw_tile *tile, patch *near)
 {
-    double *const *arrays = tile->arrays;
+    double *const *arrays = tile->arrays.of;
     *near = (patch){.box = tile->box, .root_k = arrays[4], .stiffness = arrays[5], .damping = arrays[6], .flux = arrays[7]};
     for (int a = 0; a < 3; a++) {
         near->box.lo[a] -= state->grid.hi[a] > 1 ? 2 * state->radius - 1 : 0;
@@ -106,7 +106,7 @@ static ttiw_read_result bound_tile(void *argument, const ttiw_tile *tile)
     ttiw_read_result result = fill_patch(state, tile, &near);
     if (result.error)
         return result;
-    double *sums = tile->arrays[0], largest = 0;
+    double *sums = tile->arrays.of[0], largest = 0;
     memset(sums, 0, (size_t)ttiw_box_nodes(&tile->box) * sizeof *sums);
     for (int a = 0; a < 3; a++)
         if (state->grid.hi[a] > 1)

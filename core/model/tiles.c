@@ -56,7 +56,7 @@ ttiw_status ttiw_walk_tiles(const ttiw_model *model, const ttiw_tile_walk *walk)
                 tile->box.hi[a] = TTIW_MIN(tile->box.lo[a] + size[a], walk->shape[a]);
             }
             for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
-                tile->arrays[k] = scratch + (slot * TTIW_PROPERTY_COUNT + k) * room;
+                tile->arrays.of[k] = scratch + (slot * TTIW_PROPERTY_COUNT + k) * room;
         }
         ttiw_parallel_for(workers, slots, visit_tile, &round);
         for (int slot = 0; slot < slots; slot++) {

@@ -8,7 +8,7 @@ typedef struct ttiw_tile {
     ttiw_box box;
     int64_t index;
     int worker;
-    double *arrays[TTIW_PROPERTY_COUNT]; /* Scratch, each with room for the box and its halo. */
+    ttiw_properties arrays; /* Scratch, each with room for the box and its halo. */
 } ttiw_tile;
 
 typedef struct ttiw_tile_walk {

@@ -65,7 +65,8 @@ typedef struct ttiw_progress {
     uint32_t struct_size;
     uint32_t reserved;
     int64_t shots_done, shots; /**< Of the call in progress. */
-    int64_t steps_done, steps; /**< Of the shot in progress. All four are 0 while a job is checked. */
+    int64_t steps_done, steps; /**< Of the shots in hand. All are 0 while a job is checked. */
+    int64_t shots_in_hand;     /**< How many are being stepped together. */
 } ttiw_progress;
 
 /** Callbacks run on the calling thread and must not call the library on the same context. */
@@ -143,7 +144,7 @@ typedef void (*ttiw_backend_fn)(void *user, const ttiw_backend_info *info);
 /**
  * Calls back once for each device of each plugin, and once for each plugin file that is unusable.
  *
- * The job supplies `solver.plugin_path` alone. The strings last until the callback returns.
+ * The job supplies `solver.plugin_path` and the [backend.NAME] keys. The strings last until the callback returns.
  */
 TTIW_API ttiw_status ttiw_job_list_backends(const ttiw_job *job, ttiw_backend_fn callback, void *user);
 
@@ -167,6 +168,7 @@ typedef struct ttiw_summary {
     int64_t padded_shape[3]; /**< With the absorbing layer. */
     double spacing[3];
     double origin[3];
+    double rotation; /**< Degrees from the positions' x axis, toward their y axis, to the grid's x axis. */
     double dt;
     double dt_limit; /**< The proven stable bound. */
     int64_t steps;
@@ -176,6 +178,7 @@ typedef struct ttiw_summary {
     int64_t traces;              /**< Of all shots. */
     double cells_per_wavelength; /**< For the slowest qP wave, at the wavelet's highest frequency. */
     double safe_frequency;       /**< The highest that the grid carries within 1% in speed, in Hz. */
+    double dispersion_error;     /**< The worst relative error in qP speed at the peak frequency, as estimated. */
     int64_t device_bytes;
     int64_t output_bytes;
     const char *backend;
@@ -206,7 +209,8 @@ TTIW_API ttiw_status ttiw_solver_run(ttiw_solver *solver);
 typedef struct ttiw_statistics {
     uint32_t struct_size;
     uint32_t reserved;
-    int64_t shots;
+    int64_t shots;         /**< Modelled. */
+    int64_t resumed_shots; /**< Taken over from a run that had stopped. */
     double node_steps;    /**< Nodes advanced, summed over steps. */
     double setup_seconds; /**< Reading and checking the model, and loading it into the backend. */
     double step_seconds;  /**< In the time loop. */

@@ -41,6 +41,17 @@ static inline bool ttiw_intersect(const ttiw_box *a, const ttiw_box *b, ttiw_box
     return overlap;
 }
 
+/* The smallest box that holds both. */
+static inline ttiw_box ttiw_enclose(const ttiw_box *a, const ttiw_box *b)
+{
+    ttiw_box both;
+    for (int axis = 0; axis < 3; axis++) {
+        both.lo[axis] = TTIW_MIN(a->lo[axis], b->lo[axis]);
+        both.hi[axis] = TTIW_MAX(a->hi[axis], b->hi[axis]);
+    }
+    return both;
+}
+
 /* A view of contiguous memory for a box, z fastest. */
 static inline ttiw_view ttiw_packed_view(const ttiw_box *box, int32_t type, void *data)
 {

@@ -58,7 +58,7 @@ static void pack_row(void *argument, int64_t row)
     const ttiw_plan *plan = job->plan;
     int64_t x = row / ttiw_box_length(&job->box, 1), y = row % ttiw_box_length(&job->box, 1);
     uint32_t skipped = x > 0 ? plan->footprint.constant : 0;
-    double property[TTIW_PROPERTY_COUNT] = {0}, c[TTIW_COEFFICIENTS];
+    double property[TTIW_PROPERTY_COUNT] = {0}, c[TTIW_COEFFICIENTS] = {0};
     for (int64_t z = 0; z < ttiw_box_length(&job->box, 2); z++) {
         bool changed = z == 0; /* Water, layers and padding repeat down a row, and the trigonometry is dear. */
         for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {

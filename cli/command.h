@@ -1,0 +1,115 @@
+/* What the commands share: their parsed arguments, and a context that talks to the terminal. */
+#ifndef TTIW_COMMAND_H
+#define TTIW_COMMAND_H
+
+#include <stdio.h>
+
+#include "base/context.h"
+
+#define MOST_REPEATED 64
+
+/* X(identifier, spelling, short spelling, values, meaning) */
+// clang-format off
+#define FLAGS(X) \
+    X(JSON, "--json", NULL, "", "print one JSON document on standard output") \
+    X(QUIET, "--quiet", "-q", "", "print only warnings and errors on standard error") \
+    X(VERBOSE, "--verbose", "-v", "", "also print what is chosen on the way, such as tile sizes") \
+    X(BACKEND, "--backend", "-b", "NAME", "the same as solver.backend=NAME; compare takes several") \
+    X(SHAPE, "--shape", "-d", "NX NY NZ", "the benchmark's nodes (412 423 476); compare takes several") \
+    X(STEPS, "--steps", "-tn", "STEPS", "steps to time (200, or fewer if they would take over 3 s)") \
+    X(ORDER, "--order", "-so", "ORDER", "the same as solver.order=ORDER; compare takes several") \
+    X(REPEATS, "--repeats", NULL, "COUNT", "timed runs, of which the median counts (bench 1, compare 3)") \
+    X(TIMEOUT, "--timeout", NULL, "SECONDS", "give up on a backend that makes no progress for this long (120)") \
+    X(CSV, "--csv", NULL, "FILE", "also write the table as CSV") \
+    X(CHART, "--chart", NULL, "FILE.png", "also draw the rates as bars") \
+    X(QUICK, "--quick", NULL, "", "only a few small cases, for emulators and race detectors") \
+    X(OUTPUT, "--output", "-o", "FILE.png", "the picture to write") \
+    X(SHOT, "--shot", NULL, "N", "the Nth shot of a gather, a job or snapshots, from 1 (the first)") \
+    X(FRAME, "--frame", NULL, "N", "the Nth snapshot, from 0 (the middle one)") \
+    X(SLICE, "--slice", NULL, "AXIS=METRES", "of a 3-D volume, such as y=1200 or z=500 (the middle of y)") \
+    X(PROPERTY, "--property", NULL, "NAME", "of a job's model: vp, density, epsilon, delta, tilt... (vp)") \
+    X(KIND, "--as", NULL, "KIND", "model, gather or snapshots, where the file does not say") \
+    X(CLIP, "--clip", NULL, "PERCENTILE", "of the magnitudes, at which the colours end (99)")
+// clang-format on
+
+#define FLAG_ENUM(identifier, ...) FLAG_##identifier,
+typedef enum { FLAGS(FLAG_ENUM) FLAG_COUNT } flag;
+
+typedef struct invocation {
+    ttiw_context *ctx;
+    const char *operands[2];
+    int operand_count;
+    char **overrides; /* Each is "section.key=value". */
+    int override_count;
+    struct {
+        int count;
+        const char *values[MOST_REPEATED][3];
+    } flags[FLAG_COUNT];
+} invocation;
+
+typedef struct command {
+    const char *name, *operands, *purpose;
+    ttiw_status (*run)(const invocation *call);
+    int least_operands, most_operands;
+    uint32_t flags; /* Bit k: takes flag k. */
+} command;
+
+/* A command returns this when it has printed why its result is a failure. */
+#define STATUS_WRONG ((ttiw_status)100)
+
+/* ---- arguments.c ---- */
+
+ttiw_status parse_arguments(const command *chosen, int count, char **arguments, invocation *call);
+void print_command_help(const command *chosen);
+
+static inline bool has_flag(const invocation *call, flag which)
+{
+    return call->flags[which].count > 0;
+}
+
+/* The last value given, or NULL. */
+const char *flag_text(const invocation *call, flag which);
+/* Leaves *value alone if the flag was not given. */
+ttiw_status flag_number(const invocation *call, flag which, double least, double greatest, bool whole, double *value);
+
+void destroy_job(ttiw_job **job);
+#define SCOPED_JOB __attribute__((cleanup(destroy_job)))
+void destroy_solver(ttiw_solver **solver);
+#define SCOPED_SOLVER __attribute__((cleanup(destroy_solver)))
+
+/* Applies the trailing keys, and the flags that stand for keys. */
+ttiw_status apply_overrides(const invocation *call, ttiw_job *job);
+/* A job from a file, unless that is NULL, with the overrides applied. Destroy it even if this fails. */
+ttiw_status load_job(const invocation *call, const char *path, ttiw_job **job);
+
+/* ---- console.c ---- */
+
+/* Sends messages and progress to standard error, and turns SIGINT and SIGTERM into a cancellation. */
+void attach_console(const invocation *call);
+void clear_progress(void);
+/* A line on standard error, unless --quiet. */
+void note(const char *format, ...) TTIW_PRINTF(1);
+/* The signal that asked to stop, or 0. */
+int interruption(void);
+
+typedef struct short_text {
+    char text[64];
+} short_text;
+short_text in_bytes(double bytes);
+short_text in_seconds(double seconds);
+short_text as_shape(const int64_t shape[3]);
+
+/* ---- The commands ---- */
+
+ttiw_status command_run(const invocation *call);
+ttiw_status command_check(const invocation *call);
+ttiw_status command_bench(const invocation *call);
+ttiw_status command_compare(const invocation *call);
+ttiw_status command_backends(const invocation *call);
+ttiw_status command_verify(const invocation *call);
+ttiw_status command_defaults(const invocation *call);
+ttiw_status command_info(const invocation *call);
+ttiw_status command_convert(const invocation *call);
+ttiw_status command_plot(const invocation *call);
+
+#endif

@@ -1,0 +1,134 @@
+/* Standard error: messages, and on a terminal a progress bar with the time left. */
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/system.h"
+#include "command.h"
+
+#define REDRAW_SECONDS 0.1
+#define LOG_SECONDS 60.0
+enum { BAR_WIDTH = 24 };
+
+static struct {
+    int32_t level;
+    bool terminal, drawn;
+    double started, fraction_at_start, shown;
+} console;
+
+static volatile sig_atomic_t stop_signal;
+
+static void remember_signal(int number)
+{
+    stop_signal = number;
+}
+
+int interruption(void)
+{
+    return stop_signal;
+}
+
+void clear_progress(void)
+{
+    if (console.drawn)
+        fputs("\r\033[K", stderr);
+    console.drawn = false;
+}
+
+static void print_log(void *user, int32_t level, const char *text)
+{
+    (void)user;
+    if (level > console.level)
+        return;
+    clear_progress();
+    fprintf(stderr, "%s%s\n", level == TTIW_LOG_WARNING ? "ttiwave: warning: " : "", text);
+}
+
+void note(const char *format, ...)
+{
+    char text[TTIW_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    print_log(NULL, TTIW_LOG_INFO, text);
+}
+
+static void draw(const ttiw_progress *progress, double fraction, double now)
+{
+    clear_progress();
+    for (int k = 0; k < BAR_WIDTH + 3 && console.terminal; k++)
+        fputc(k == 0 ? '[' : k > BAR_WIDTH ? "] "[k - BAR_WIDTH - 1] : k <= fraction * BAR_WIDTH ? '#' : '-', stderr);
+    fprintf(stderr, "%3.0f%%", floor(100 * fraction));
+    if (progress->shots > 1)
+        fprintf(stderr, "  shot %" PRId64 " of %" PRId64, progress->shots_done + 1, progress->shots);
+    if (fraction > console.fraction_at_start)
+        fprintf(stderr, "  %s left", in_seconds(ceil((now - console.started) * (1 - fraction) / (fraction - console.fraction_at_start))).text);
+    if (!(console.drawn = console.terminal))
+        fputc('\n', stderr);
+    fflush(stderr);
+}
+
+static int32_t show_progress(void *user, const ttiw_progress *progress)
+{
+    (void)user;
+    if (progress->steps == 0 || progress->steps_done == 0 || console.level < TTIW_LOG_INFO)
+        return stop_signal;
+    double now = ttiw_seconds(), in_hand = (double)(progress->shots_in_hand * progress->steps_done) / (double)progress->steps;
+    double fraction = ((double)progress->shots_done + in_hand) / (double)progress->shots;
+    if (console.started == 0 || fraction < console.fraction_at_start) {
+        console.started = now;
+        console.shown = console.terminal ? 0 : now;
+        console.fraction_at_start = fraction;
+    }
+    if (now - console.shown >= (console.terminal ? REDRAW_SECONDS : LOG_SECONDS)) {
+        console.shown = now;
+        draw(progress, fraction, now);
+    }
+    return stop_signal;
+}
+
+void attach_console(const invocation *call)
+{
+    console.level = has_flag(call, FLAG_VERBOSE) ? TTIW_LOG_DEBUG : has_flag(call, FLAG_QUIET) ? TTIW_LOG_WARNING : TTIW_LOG_INFO;
+    console.terminal = isatty(STDERR_FILENO);
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    ttiw_context_set_log(call->ctx, print_log, NULL);
+    ttiw_context_set_progress(call->ctx, show_progress, NULL);
+    /* A second signal ends the process at once, which loses no finished shot either. */
+    struct sigaction action = {.sa_handler = remember_signal, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+short_text in_bytes(double bytes)
+{
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
+    size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < TTIW_LENGTH(units); unit++)
+        bytes /= 1000;
+    short_text out;
+    snprintf(out.text, sizeof out.text, "%.3g %s", bytes, units[unit]);
+    return out;
+}
+
+short_text in_seconds(double seconds)
+{
+    short_text out;
+    double minutes = round(seconds / 60);
+    if (seconds < 100)
+        snprintf(out.text, sizeof out.text, "%.3g s", seconds);
+    else if (seconds < 3600)
+        snprintf(out.text, sizeof out.text, "%.0f min %02.0f s", floor(round(seconds) / 60), fmod(round(seconds), 60));
+    else
+        snprintf(out.text, sizeof out.text, "%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
+    return out;
+}
+
+short_text as_shape(const int64_t shape[3])
+{
+    short_text out;
+    snprintf(out.text, sizeof out.text, "%d x %d x %d", (int)shape[0], (int)shape[1], (int)shape[2]);
+    return out;
+}

@@ -1,0 +1,135 @@
+#include "json.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The length of the well-formed UTF-8 sequence that starts here, or 0. */
+static int sequence_length(const unsigned char *text)
+{
+    int length = text[0] < 0x80 ? 1 : text[0] < 0xc2 ? 0 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : text[0] < 0xf5 ? 4 : 0;
+    unsigned least = text[0] == 0xe0 ? 0xa0 : text[0] == 0xf0 ? 0x90 : 0x80;
+    unsigned greatest = text[0] == 0xed ? 0x9f : text[0] == 0xf4 ? 0x8f : 0xbf;
+    for (int k = 1; k < length; k++, least = 0x80, greatest = 0xbf)
+        if (text[k] < least || text[k] > greatest)
+            return 0;
+    return length;
+}
+
+static void put_string(const char *string)
+{
+    putchar('"');
+    for (const unsigned char *text = (const unsigned char *)string; *text;) {
+        int length = sequence_length(text);
+        if (length == 0 || *text < ' ')
+            printf("\\u%04x", length == 0 ? 0xfffd : *text);
+        else
+            printf("%s%.*s", *text == '"' || *text == '\\' ? "\\" : "", length, text);
+        text += length ? length : 1;
+    }
+    putchar('"');
+}
+
+static void put_key(json *out, const char *key)
+{
+    printf("%s\n%*s", out->empty ? "" : ",", 2 * out->depth, "");
+    out->empty = false;
+    if (key) {
+        put_string(key);
+        fputs(": ", stdout);
+    }
+}
+
+static void put_number(double value)
+{
+    char text[32] = "null";
+    for (int digits = 15; digits <= 17 && isfinite(value); digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, value);
+        if (strtod(text, NULL) == value)
+            break;
+    }
+    fputs(text, stdout);
+}
+
+static void open_with(json *out, const char *brackets)
+{
+    putchar(brackets[0]);
+    out->closers[out->depth++] = brackets[1];
+    out->empty = true;
+}
+
+json json_start(void)
+{
+    json out = {0};
+    open_with(&out, "{}");
+    return out;
+}
+
+void json_object(json *out, const char *key)
+{
+    put_key(out, key);
+    open_with(out, "{}");
+}
+
+void json_list(json *out, const char *key)
+{
+    put_key(out, key);
+    open_with(out, "[]");
+}
+
+void json_close(json *out)
+{
+    out->depth--;
+    if (!out->empty)
+        printf("\n%*s", 2 * out->depth, "");
+    printf("%c%s", out->closers[out->depth], out->depth ? "" : "\n");
+    out->empty = false;
+}
+
+void json_text(json *out, const char *key, const char *text)
+{
+    put_key(out, key);
+    if (text)
+        put_string(text);
+    else
+        fputs("null", stdout);
+}
+
+void json_number(json *out, const char *key, double value)
+{
+    put_key(out, key);
+    put_number(value);
+}
+
+void json_integer(json *out, const char *key, int64_t value)
+{
+    put_key(out, key);
+    printf("%" PRId64, value);
+}
+
+void json_boolean(json *out, const char *key, bool value)
+{
+    put_key(out, key);
+    fputs(value ? "true" : "false", stdout);
+}
+
+void json_numbers(json *out, const char *key, const double *values, int count)
+{
+    put_key(out, key);
+    putchar('[');
+    for (int k = 0; k < count; k++) {
+        fputs(k ? ", " : "", stdout);
+        put_number(values[k]);
+    }
+    putchar(']');
+}
+
+void json_integers(json *out, const char *key, const int64_t *values, int count)
+{
+    put_key(out, key);
+    putchar('[');
+    for (int k = 0; k < count; k++)
+        printf("%s%" PRId64, k ? ", " : "", values[k]);
+    putchar(']');
+}

@@ -1,0 +1,29 @@
+/* Prints one JSON document on standard output. Inside a list, the key is NULL. */
+#ifndef TTIW_JSON_H
+#define TTIW_JSON_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct json {
+    char closers[8];
+    int depth;
+    bool empty;
+} json;
+
+/* Opens the outermost object. */
+json json_start(void);
+void json_object(json *out, const char *key);
+void json_list(json *out, const char *key);
+/* Closes the innermost object or list. */
+void json_close(json *out);
+
+/* NULL, and a number that is not finite, become null. */
+void json_text(json *out, const char *key, const char *text);
+void json_number(json *out, const char *key, double value);
+void json_integer(json *out, const char *key, int64_t value);
+void json_boolean(json *out, const char *key, bool value);
+void json_numbers(json *out, const char *key, const double *values, int count);
+void json_integers(json *out, const char *key, const int64_t *values, int count);
+
+#endif

@@ -1,0 +1,15 @@
+cli_sources = files(
+  'arguments.c',
+  'backends.c',
+  'console.c',
+  'defaults.c',
+  'json.c',
+  'main.c',
+  'modelling.c',
+  'pending.c',
+  'timing/bench.c',
+  'timing/benchmark.c',
+  'timing/measurement.c',
+  'timing/spot_check.c',
+)
+cli_dependencies = [core_dep, declare_dependency(include_directories: '.')]

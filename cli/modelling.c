@@ -1,0 +1,124 @@
+/* `run` and `check`: two clients of the public API, which differ in whether they model anything. */
+#include <math.h>
+#include <string.h>
+
+#include "command.h"
+#include "json.h"
+
+static const struct {
+    const char *key, *unit;
+} properties[] = {{"model.vp", " m/s"}, {"model.density", " kg/m3"}, {"model.epsilon", ""}, {"model.delta", ""},
+                  {"model.tilt", " degrees"}, {"model.azimuth", " degrees"}, {"model.f", ""}, {"model.q", ""}, {"model.damping", " 1/s"}};
+
+static ttiw_status open_solver(const invocation *call, ttiw_solver **solver, ttiw_summary *summary)
+{
+    SCOPED_JOB ttiw_job *job = NULL;
+    TTIW_TRY(load_job(call, call->operands[0], &job));
+    TTIW_TRY(ttiw_solver_create(job, solver));
+    *summary = (ttiw_summary){.struct_size = sizeof *summary};
+    return ttiw_solver_summary(*solver, summary);
+}
+
+static json start_summary(const ttiw_solver *solver, const ttiw_summary *summary)
+{
+    json out = json_start();
+    json_text(&out, "backend", summary->backend);
+    json_text(&out, "device", summary->device_name);
+    json_text(&out, "scheme", summary->scheme);
+    json_integer(&out, "order", summary->order);
+    json_integers(&out, "shape", summary->shape, 3);
+    json_integers(&out, "padded_shape", summary->padded_shape, 3);
+    json_numbers(&out, "spacing", summary->spacing, 3);
+    json_numbers(&out, "origin", summary->origin, 3);
+    json_number(&out, "rotation", summary->rotation);
+    json_object(&out, "ranges");
+    for (size_t k = 0; k < TTIW_LENGTH(properties); k++) {
+        double range[2];
+        if (ttiw_solver_range(solver, properties[k].key, &range[0], &range[1]) == TTIW_OK)
+            json_numbers(&out, strchr(properties[k].key, '.') + 1, range, 2);
+    }
+    json_close(&out);
+    json_number(&out, "dt", summary->dt);
+    json_number(&out, "dt_limit", summary->dt_limit);
+    json_integer(&out, "steps", summary->steps);
+    json_integer(&out, "samples", summary->samples);
+    json_number(&out, "sample_interval", summary->sample_interval);
+    json_integer(&out, "shots", summary->shots);
+    json_integer(&out, "traces", summary->traces);
+    json_number(&out, "cells_per_wavelength", summary->cells_per_wavelength);
+    json_number(&out, "safe_frequency", summary->safe_frequency);
+    json_number(&out, "dispersion_error", summary->dispersion_error);
+    json_integer(&out, "device_bytes", summary->device_bytes);
+    json_integer(&out, "output_bytes", summary->output_bytes);
+    json_text(&out, "output", summary->output);
+    return out;
+}
+
+static void print_summary(const ttiw_solver *solver, const ttiw_summary *s)
+{
+    printf("grid        %s nodes, %g x %g x %g m apart\n", as_shape(s->shape).text, s->spacing[0], s->spacing[1], s->spacing[2]);
+    printf("origin      %.10g %.10g %.10g, turned by %.6g degrees\n", s->origin[0], s->origin[1], s->origin[2], s->rotation);
+    printf("padded      %s nodes\n", as_shape(s->padded_shape).text);
+    for (size_t k = 0; k < TTIW_LENGTH(properties); k++) {
+        double least = 0, greatest = 0;
+        if (ttiw_solver_range(solver, properties[k].key, &least, &greatest) != TTIW_OK)
+            continue;
+        printf("%-11s %.6g", strchr(properties[k].key, '.') + 1, least);
+        if (greatest != least)
+            printf(" to %.6g", greatest);
+        printf("%s\n", properties[k].unit);
+    }
+    printf("time step   %.6g s, %.0f%% of the stable limit; %" PRId64 " steps\n", s->dt, 100 * s->dt / s->dt_limit, s->steps);
+    if (isfinite(s->cells_per_wavelength)) {
+        printf("sampling    %.3g cells per wavelength at the wavelet's highest frequency; safe up to %.3g Hz\n", s->cells_per_wavelength, s->safe_frequency);
+        printf("dispersion  up to %.2g%% in qP speed at the peak frequency\n", 100 * s->dispersion_error);
+    }
+    printf("survey      %" PRId64 " shot(s), %" PRId64 " traces of %" PRId64 " samples every %.6g s\n", s->shots, s->traces, s->samples, s->sample_interval);
+    printf("solver      %s, order %d, with %s on %s\n", s->scheme, s->order, s->backend, s->device_name);
+    printf("memory      %s\n", in_bytes((double)s->device_bytes).text);
+    if (s->output)
+        printf("disk        %s, for %s\n", in_bytes((double)s->output_bytes).text, s->output);
+    else
+        printf("disk        none: to run this job, give output.traces\n");
+}
+
+ttiw_status command_check(const invocation *call)
+{
+    SCOPED_SOLVER ttiw_solver *solver = NULL;
+    ttiw_summary summary;
+    TTIW_TRY(open_solver(call, &solver, &summary));
+    if (has_flag(call, FLAG_JSON)) {
+        json out = start_summary(solver, &summary);
+        json_close(&out);
+    } else {
+        print_summary(solver, &summary);
+    }
+    return TTIW_OK;
+}
+
+ttiw_status command_run(const invocation *call)
+{
+    SCOPED_SOLVER ttiw_solver *solver = NULL;
+    ttiw_summary summary;
+    TTIW_TRY(open_solver(call, &solver, &summary));
+    if (summary.output)
+        note("%" PRId64 " shot(s) of %" PRId64 " steps on %s nodes, with %s on %s", summary.shots, summary.steps,
+             as_shape(summary.padded_shape).text, summary.backend, summary.device_name);
+    TTIW_TRY(ttiw_solver_run(solver));
+
+    ttiw_statistics done = {.struct_size = sizeof done};
+    TTIW_TRY(ttiw_solver_statistics(solver, &done));
+    double rate = done.step_seconds > 0 ? done.node_steps / done.step_seconds / 1e9 : 0;
+    note("wrote %s: %" PRId64 " traces of %" PRId64 " samples; set-up %s, stepping %s at %.3g GPts/s", summary.output, summary.traces,
+         summary.samples, in_seconds(done.setup_seconds).text, in_seconds(done.step_seconds).text, rate);
+    if (has_flag(call, FLAG_JSON)) {
+        json out = start_summary(solver, &summary);
+        json_integer(&out, "resumed_shots", done.resumed_shots);
+        json_number(&out, "setup_seconds", done.setup_seconds);
+        json_number(&out, "seconds", done.step_seconds);
+        json_number(&out, "node_steps", done.node_steps);
+        json_number(&out, "gpts_per_s", rate);
+        json_close(&out);
+    }
+    return TTIW_OK;
+}

@@ -1,0 +1,159 @@
+/* The standard benchmark's job, and the timers. */
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "backend/selection.h"
+#include "base/system.h"
+#include "base/text.h"
+#include "timing/measurement.h"
+
+#define LONGEST_SECONDS 3.0
+enum { LEAST_STEPS = 2, CEILING_SIDE = 320, SMALL_CEILING_SIDE = 224, CEILING_REPEATS = 5 };
+
+ttiw_status benchmark_job(const invocation *call, int which, ttiw_job **job)
+{
+    static const char *const keys[][2] = {
+        {"grid.shape", "412 423 476"},       {"grid.spacing", "10"},
+        {"model.vp", "random 2000 3000"},    {"model.density", "random 1800 2200"},
+        {"model.epsilon", "random 0.1 0.2"}, {"model.delta", "random 0 0.1"},
+        {"model.tilt", "random 0 60"},       {"model.azimuth", "random 0 90"},
+        {"model.f", "random 0.8 0.85"},      {"model.damping", "random 0.1 1"},
+        {"time.steps", "200"},               {"time.dt", "0.0005"},
+        {"time.start", "random"},            {"boundary.absorbing", "0"},
+    };
+    TTIW_TRY(ttiw_job_create(call->ctx, job));
+    for (size_t k = 0; k < TTIW_LENGTH(keys); k++)
+        TTIW_TRY(ttiw_job_set(*job, keys[k][0], keys[k][1]));
+    if (has_flag(call, FLAG_SHAPE)) {
+        const char *const *lengths = call->flags[FLAG_SHAPE].values[which];
+        TTIW_SCOPED char *shape = ttiw_format("%s %s %s", lengths[0], lengths[1], lengths[2]);
+        TTIW_TRY(shape ? ttiw_job_set(*job, "grid.shape", shape) : ttiw_out_of_memory(call->ctx));
+    }
+    return apply_overrides(call, *job);
+}
+
+bool gives_steps(const invocation *call)
+{
+    for (int k = 0; k < call->override_count; k++)
+        if (strncasecmp(call->overrides[k], "time.steps=", 11) == 0 || strncasecmp(call->overrides[k], "time.duration=", 14) == 0)
+            return true;
+    return has_flag(call, FLAG_STEPS);
+}
+
+static ttiw_status time_steps(const ttiw_engine *engine, int64_t steps, ttiw_progress *progress, double *seconds)
+{
+    ttiw_box whole = ttiw_whole_box(engine->problem.shape);
+    double start = ttiw_seconds();
+    for (int64_t step = 0; step < steps; step++) {
+        TTIW_TRY(ttiw_engine_step(engine, (ttiw_states){0, 1}, &whole));
+        TTIW_TRY(ttiw_engine_swap(engine, (ttiw_states){0, 1}));
+        progress->steps_done += progress->steps > 0;
+        TTIW_TRY(ttiw_report_progress(engine->ctx, progress));
+    }
+    TTIW_TRY(ttiw_engine_wait(engine, TTIW_WAIT_ALL));
+    *seconds = ttiw_seconds() - start;
+    return TTIW_OK;
+}
+
+/* The first step pays for tuning and for loading kernels; the second shows what one costs. */
+static ttiw_status warm_up(ttiw_solver *solver, measurement *m, double *step_seconds)
+{
+    const ttiw_binding *backend = &solver->backend;
+    snprintf(m->backend, sizeof m->backend, "%s", backend->table.name);
+    memcpy(m->device, backend->device.name, sizeof m->device);
+    memcpy(m->runtime, backend->device.runtime, sizeof m->runtime);
+    m->device_index = backend->device_index;
+    m->device_kind = backend->device.kind;
+    m->order = ttiw_solver_order(solver);
+    m->steps = solver->timing.steps;
+    m->bytes = solver->device_bytes;
+    TTIW_TRY(ttiw_stage_shot(solver, solver->survey.shots));
+    memcpy(m->shape, solver->engine.problem.shape, sizeof m->shape);
+    m->setup_seconds = solver->statistics.setup_seconds;
+    ttiw_progress none = {.struct_size = sizeof none};
+    TTIW_TRY(time_steps(&solver->engine, 1, &none, &m->warm_up_seconds));
+    return time_steps(&solver->engine, 1, &none, step_seconds);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void summarise(double *seconds, measurement *m)
+{
+    qsort(seconds, (size_t)m->repeats, sizeof *seconds, compare_numbers);
+    m->seconds = (seconds[(m->repeats - 1) / 2] + seconds[m->repeats / 2]) / 2;
+    m->least_seconds = seconds[0];
+    m->most_seconds = seconds[m->repeats - 1];
+}
+
+ttiw_status time_benchmark(ttiw_solver *solver, measurement *m, bool steps_given)
+{
+    double seconds[MOST_REPEATS], step_seconds = 0, largest = 0;
+    TTIW_TRY(warm_up(solver, m, &step_seconds));
+    if (!steps_given)
+        m->steps = (int64_t)fmin((double)m->steps, fmax(LEAST_STEPS, LONGEST_SECONDS / step_seconds));
+    m->node_steps = (double)m->steps * (double)(m->shape[0] * m->shape[1] * m->shape[2]);
+    ttiw_progress progress = {sizeof progress, 0, 0, 1, 0, m->steps * m->repeats, 1};
+    ttiw_engine_mark(&solver->engine, "benchmark");
+    ttiw_status status = TTIW_OK;
+    for (int k = 0; k < m->repeats && status == TTIW_OK; k++)
+        status = time_steps(&solver->engine, m->steps, &progress, &seconds[k]);
+    ttiw_engine_mark(&solver->engine, NULL);
+    TTIW_TRY(status);
+    summarise(seconds, m);
+
+    TTIW_TRY(ttiw_engine_norm(&solver->engine, 0, &largest));
+    TTIW_TRY(spot_check(solver, &m->error));
+    if (!isfinite(largest) || !(m->error <= SPOT_TOLERANCE)) {
+        m->outcome = OUTCOME_WRONG;
+        snprintf(m->message, sizeof m->message, isfinite(largest) ? "a full-size step differs from float64 by %.2g, and %.0e is allowed"
+                                                                  : "the wavefield is not finite", m->error, SPOT_TOLERANCE);
+    }
+    return TTIW_OK;
+}
+
+ttiw_status time_shot(ttiw_solver *solver, measurement *m)
+{
+    double seconds[MOST_REPEATS], step_seconds = 0;
+    TTIW_TRY(warm_up(solver, m, &step_seconds));
+    int64_t receivers = solver->survey.shots[0].receivers, samples = solver->timing.samples;
+    TTIW_SCOPED float *traces = calloc((size_t)receivers + 1, (size_t)samples * sizeof *traces);
+    if (!traces)
+        return ttiw_out_of_memory(solver->ctx);
+    const ttiw_shot *shot = solver->survey.shots;
+    ttiw_batch batch = {&shot, 1, {sizeof(ttiw_view), TTIW_FLOAT32, traces, {samples, 1, 0}}, .shots_wanted = m->repeats};
+    for (; batch.shots_done < m->repeats; batch.shots_done++) {
+        ttiw_statistics before = solver->statistics;
+        TTIW_TRY(ttiw_model_batch(solver, &batch));
+        seconds[batch.shots_done] = solver->statistics.step_seconds - before.step_seconds;
+        m->node_steps = solver->statistics.node_steps - before.node_steps;
+    }
+    summarise(seconds, m);
+    return TTIW_OK;
+}
+
+/* On a grid of its own, far larger than any cache, which takes the place of the solver's. */
+ttiw_status measure_ceiling(ttiw_solver *solver, double *gpts)
+{
+    ttiw_engine_destroy(&solver->engine);
+    solver->loaded = false;
+    bool gpu = solver->backend.device.kind == TTIW_DEVICE_GPU;
+    int64_t side = gpu ? CEILING_SIDE : SMALL_CEILING_SIDE, passes = gpu ? 20 : 1;
+    ttiw_problem problem = {.struct_size = sizeof problem, .order = 8, .states = 1, .shape = {side, side, side}, .spacing = {1, 1, 1}, .dt = 1};
+    TTIW_SCOPED_ENGINE ttiw_engine engine = {0};
+    *gpts = NAN;
+    if (!solver->backend.table.stream || ttiw_engine_create(&engine, &solver->backend, &problem) != TTIW_OK)
+        return TTIW_OK;
+    for (int k = 0; k <= CEILING_REPEATS; k++) {
+        double start = ttiw_seconds();
+        for (int64_t pass = 0; pass < passes; pass++)
+            TTIW_TRY(ttiw_engine_status(&engine, engine.table->stream(engine.plan)));
+        TTIW_TRY(ttiw_engine_wait(&engine, TTIW_WAIT_ALL));
+        *gpts = fmax(*gpts, (double)(passes * side * side * side) / (ttiw_seconds() - start) / 1e9);
+        TTIW_TRY(ttiw_poll(solver->ctx));
+    }
+    return TTIW_OK;
+}

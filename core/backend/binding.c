@@ -1,0 +1,180 @@
+#include "backend/binding.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "backend/cache.h"
+#include "base/system.h"
+#include "base/text.h"
+
+static ttiw_binding *binding_of(const ttiw_host *host)
+{
+    return (ttiw_binding *)host;
+}
+
+__attribute__((format(printf, 3, 4))) static ttiw_status fail(const ttiw_host *host, ttiw_status status, const char *format, ...)
+{
+    char text[TTIW_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    binding_of(host)->explained = true;
+    return ttiw_fail(binding_of(host)->job->ctx, status, "%s", text);
+}
+
+__attribute__((format(printf, 3, 4))) static void log_text(const ttiw_host *host, int32_t level, const char *format, ...)
+{
+    char text[TTIW_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    ttiw_log(binding_of(host)->job->ctx, level, "%s: %s", binding_of(host)->table.name, text);
+}
+
+/* The key, if this is an option of the binding's plugin that is set. */
+static const char *own_key(const ttiw_binding *binding, const ttiw_backend_option *option)
+{
+    const char *section = option->name + strlen("backend."), *name = binding->table.name;
+    size_t length = strlen(name);
+    return option->value.text && strncmp(section, name, length) == 0 && section[length] == '.' ? section + length + 1 : NULL;
+}
+
+static const ttiw_backend_option *find_option(const ttiw_host *host, const char *key)
+{
+    const ttiw_job *job = binding_of(host)->job;
+    for (int64_t k = 0; k < job->option_count; k++) {
+        const char *own = own_key(binding_of(host), &job->options[k]);
+        if (own && strcasecmp(own, key) == 0)
+            return &job->options[k];
+    }
+    return NULL;
+}
+
+static const char *option_text(const ttiw_host *host, const char *key)
+{
+    const ttiw_backend_option *option = find_option(host, key);
+    return option ? option->value.text : NULL;
+}
+
+static const char *option_path(const ttiw_host *host, const char *key)
+{
+    const ttiw_backend_option *option = find_option(host, key);
+    return option ? option->value.path : NULL;
+}
+
+static ttiw_status reject_option(const ttiw_host *host, const char *key, const char *reason)
+{
+    const ttiw_backend_option *option = find_option(host, key);
+    if (!option)
+        return fail(host, TTIW_ERR_INPUT, "backend.%s.%s: %s", binding_of(host)->table.name, key, reason);
+    return ttiw_blame_value(binding_of(host)->job->ctx, option->name, &option->value, fail(host, TTIW_ERR_INPUT, "%s", reason));
+}
+
+static ttiw_status option_integer(const ttiw_host *host, const char *key, int64_t least, int64_t greatest, int64_t *value)
+{
+    const char *text = option_text(host, key);
+    if (!text || strcasecmp(text, "auto") == 0)
+        return TTIW_OK;
+    double number = ttiw_parse_boolean(text);
+    if ((number >= 0 || ttiw_parse_number(text, strlen(text), &number)) && number == floor(number) &&
+        number >= (double)least && number <= (double)greatest && fabs(number) < 0x1p62) {
+        *value = (int64_t)number;
+        return TTIW_OK;
+    }
+    char reason[128];
+    snprintf(reason, sizeof reason, "it must be auto or a whole number from %" PRId64 " to %" PRId64, least, greatest);
+    return reject_option(host, key, least == 0 && greatest == 1 ? "it must be yes, no or auto" : reason);
+}
+
+typedef struct plugin_loop {
+    void (*body)(void *argument, int64_t index);
+    void *argument;
+} plugin_loop;
+
+static void call_body(void *argument, int worker, int64_t index)
+{
+    (void)worker;
+    const plugin_loop *loop = argument;
+    loop->body(loop->argument, index);
+}
+
+static void parallel_for(const ttiw_host *host, int64_t count, void (*body)(void *argument, int64_t index), void *argument)
+{
+    (void)host;
+    ttiw_parallel_for(ttiw_worker_count(), count, call_body, &(plugin_loop){body, argument});
+}
+
+static void *cache_load(const ttiw_host *host, const char *key, size_t *size)
+{
+    return ttiw_cache_load(binding_of(host)->table.name, key, size);
+}
+
+static void cache_store(const ttiw_host *host, const char *key, const void *data, size_t size)
+{
+    ttiw_cache_store(binding_of(host)->table.name, key, data, size);
+}
+
+void ttiw_bind(ttiw_binding *binding, const ttiw_job *job, const ttiw_backend *table)
+{
+    const ttiw_host host = {.struct_size = sizeof host, .fail = fail, .log = log_text, .option = option_text,
+                            .option_path = option_path, .option_integer = option_integer, .reject_option = reject_option,
+                            .parallel_for = parallel_for, .cache_load = cache_load, .cache_store = cache_store};
+    *binding = (ttiw_binding){.host = host, .job = job, .table = *table};
+}
+
+ttiw_status ttiw_slot_status(ttiw_binding *binding, ttiw_status status)
+{
+    if (status == TTIW_OK)
+        return TTIW_OK;
+    if (!binding->explained)
+        ttiw_set_message(binding->job->ctx, "the plugin failed with status %d, and gave no reason", status);
+    binding->explained = false;
+    return status >= TTIW_ERR_INPUT && status <= TTIW_ERR_IO ? status : TTIW_ERR_DEVICE;
+}
+
+ttiw_status ttiw_count_devices(ttiw_binding *binding, int32_t *count)
+{
+    *count = 0;
+    TTIW_TRY(ttiw_slot_status(binding, binding->table.count_devices(&binding->host, count)));
+    return *count > 0 ? TTIW_OK : ttiw_fail(binding->job->ctx, TTIW_ERR_UNSUPPORTED, "it has no device here");
+}
+
+ttiw_status ttiw_use_device(ttiw_binding *binding, int32_t index)
+{
+    ttiw_device *device = &binding->device;
+    *device = (ttiw_device){.struct_size = sizeof *device};
+    binding->device_index = index;
+    TTIW_TRY(ttiw_slot_status(binding, binding->table.describe_device(&binding->host, index, device)));
+    device->name[sizeof device->name - 1] = device->runtime[sizeof device->runtime - 1] = 0;
+    if (device->kind == TTIW_DEVICE_CPU) {
+        if (!device->name[0])
+            ttiw_processor_name(device->name, sizeof device->name);
+        if (device->free_bytes == 0)
+            device->free_bytes = ttiw_free_host_bytes();
+    }
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_check_options(const ttiw_binding *binding)
+{
+    const ttiw_job *job = binding->job;
+    for (int64_t k = 0; k < job->option_count; k++) {
+        const char *key = own_key(binding, &job->options[k]);
+        char known[512] = "";
+        for (const ttiw_option *option = binding->table.options; key && option && option->key; option++) {
+            size_t used = strlen(known);
+            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", option->key);
+            if (strcasecmp(key, option->key) == 0)
+                key = NULL;
+        }
+        if (key)
+            return ttiw_blame_value(job->ctx, job->options[k].name, &job->options[k].value,
+                                    ttiw_refuse(job->ctx, "the %s backend has no such key; it has %s", binding->table.name,
+                                                known[0] ? known : "none"));
+    }
+    return TTIW_OK;
+}

@@ -1,0 +1,30 @@
+/* A plugin bound to a job: its table, one of its devices, and the services that the core gives it. */
+#ifndef TTIW_BINDING_H
+#define TTIW_BINDING_H
+
+#include <ttiwave/plugin.h>
+
+#include "config/job.h"
+
+typedef struct ttiw_binding {
+    ttiw_host host; /* First, so that a service can find the rest. */
+    const ttiw_job *job;
+    ttiw_backend table;
+    int32_t device_index;
+    ttiw_device device;
+    bool explained; /* Whether the plugin has given a message since the last failure. */
+} ttiw_binding;
+
+/* The job must outlive the binding, which must stay where it is while it has plans. */
+void ttiw_bind(ttiw_binding *binding, const ttiw_job *job, const ttiw_backend *table);
+
+/* Passes on what a slot returned, making sure that a failure has a message and a known status. */
+ttiw_status ttiw_slot_status(ttiw_binding *binding, ttiw_status status);
+
+ttiw_status ttiw_count_devices(ttiw_binding *binding, int32_t *count);
+ttiw_status ttiw_use_device(ttiw_binding *binding, int32_t index);
+
+/* Refuses keys in the job's [backend.NAME] section that the plugin does not have. */
+ttiw_status ttiw_check_options(const ttiw_binding *binding);
+
+#endif

@@ -1,0 +1,164 @@
+#include "backend/engine.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "backend/selection.h"
+#include "model/tiles.h"
+
+enum { PIECE_NODES = 1 << 18, FIELDS = TTIW_FIELD_M_OTHER + 1 };
+
+ttiw_status ttiw_engine_status(const ttiw_engine *engine, ttiw_status status)
+{
+    status = ttiw_slot_status(engine->binding, status);
+    if (status != TTIW_OK)
+        ttiw_prefix_message(engine->ctx, "backend %s", engine->table->name);
+    return status;
+}
+
+ttiw_status ttiw_engine_create(ttiw_engine *engine, ttiw_binding *binding, const ttiw_problem *problem)
+{
+    *engine = (ttiw_engine){binding->job->ctx, binding, &binding->table, *problem};
+    ttiw_adapt_problem(binding, &engine->problem);
+    ttiw_plan *plan = NULL;
+    TTIW_TRY(ttiw_engine_status(engine, engine->table->create(&binding->host, &engine->problem, &plan)));
+    engine->plan = plan;
+    return TTIW_OK;
+}
+
+void ttiw_engine_destroy(ttiw_engine *engine)
+{
+    if (engine->plan)
+        engine->table->destroy(engine->plan);
+    engine->plan = NULL;
+}
+
+typedef struct loading {
+    const ttiw_engine *engine;
+    ttiw_speed_map *speeds;
+} loading;
+
+static ttiw_read_result read_tile(void *argument, const ttiw_tile *tile)
+{
+    const loading *job = argument;
+    ttiw_read_result result = ttiw_window_read(&job->engine->window, &tile->box, &tile->arrays);
+    if (job->speeds && !result.error)
+        ttiw_speed_map_add(job->speeds, &tile->box, &tile->arrays);
+    return result;
+}
+
+ttiw_status ttiw_engine_write_model(const ttiw_engine *engine, const ttiw_box *box, const ttiw_properties *properties)
+{
+    ttiw_view views[TTIW_PROPERTY_COUNT];
+    const ttiw_view *pointers[TTIW_PROPERTY_COUNT];
+    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
+        views[k] = ttiw_packed_view(box, TTIW_FLOAT64, properties->of[k]);
+        pointers[k] = &views[k];
+    }
+    return ttiw_engine_status(engine, engine->table->write_model(engine->plan, box, pointers));
+}
+
+static ttiw_status write_tile(void *argument, const ttiw_tile *tile)
+{
+    return ttiw_engine_write_model(((const loading *)argument)->engine, &tile->box, &tile->arrays);
+}
+
+ttiw_status ttiw_engine_load(ttiw_engine *engine, const ttiw_window *window, ttiw_speed_map *speeds)
+{
+    engine->window = *window;
+    ttiw_tile_walk walk = {.argument = &(loading){engine, speeds}, .visit = read_tile, .collect = write_tile};
+    ttiw_window_shape(window, walk.shape);
+    ttiw_engine_mark(engine, "load model");
+    ttiw_status status = ttiw_walk_tiles(window->model, &walk);
+    ttiw_engine_mark(engine, NULL);
+    return status;
+}
+
+ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *from)
+{
+    ttiw_transfer transfer = {sizeof transfer, 0, state, field, *box};
+    return ttiw_engine_status(engine, engine->table->write(engine->plan, &transfer, from));
+}
+
+ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *to)
+{
+    ttiw_transfer transfer = {sizeof transfer, 0, state, field, *box};
+    return ttiw_engine_status(engine, engine->table->read(engine->plan, &transfer, to));
+}
+
+ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *to)
+{
+    ttiw_transfer transfer = {sizeof transfer, engine->table->wait ? TTIW_TRANSFER_DEFERRED : 0, state, field, *box};
+    return ttiw_engine_status(engine, engine->table->read(engine->plan, &transfer, to));
+}
+
+ttiw_status ttiw_engine_step(const ttiw_engine *engine, ttiw_states states, const ttiw_box *box)
+{
+    return ttiw_engine_status(engine, engine->table->step(engine->plan, states, box));
+}
+
+ttiw_status ttiw_engine_swap(const ttiw_engine *engine, ttiw_states states)
+{
+    return ttiw_engine_status(engine, engine->table->swap(engine->plan, states));
+}
+
+ttiw_status ttiw_engine_wait(const ttiw_engine *engine, int32_t what)
+{
+    return engine->table->wait ? ttiw_engine_status(engine, engine->table->wait(engine->plan, what)) : TTIW_OK;
+}
+
+ttiw_status ttiw_engine_zero(const ttiw_engine *engine, ttiw_states states)
+{
+    if (engine->table->zero)
+        return ttiw_engine_status(engine, engine->table->zero(engine->plan, states));
+    ttiw_box whole = ttiw_whole_box(engine->problem.shape);
+    ttiw_view zeros = {sizeof zeros, TTIW_FLOAT64, &(double){0}};
+    for (int64_t k = 0; k < (int64_t)states.count * FIELDS; k++)
+        TTIW_TRY(ttiw_engine_write(engine, states.first + (int32_t)(k / FIELDS), (int32_t)(k % FIELDS), &whole, &zeros));
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_engine_copy(const ttiw_engine *engine, int32_t to_state, int32_t from_state)
+{
+    if (engine->table->copy)
+        return ttiw_engine_status(engine, engine->table->copy(engine->plan, to_state, from_state));
+    TTIW_SCOPED double *values = malloc(PIECE_NODES * sizeof *values);
+    if (!values)
+        return ttiw_out_of_memory(engine->ctx);
+    ttiw_box whole = ttiw_whole_box(engine->problem.shape);
+    for (ttiw_box piece = {0}; ttiw_next_piece(&whole, PIECE_NODES, &piece);) {
+        ttiw_view view = ttiw_packed_view(&piece, TTIW_FLOAT64, values);
+        for (int32_t field = 0; field < FIELDS; field++) {
+            TTIW_TRY(ttiw_engine_read(engine, from_state, field, &piece, &view));
+            TTIW_TRY(ttiw_engine_write(engine, to_state, field, &piece, &view));
+        }
+    }
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_engine_norm(const ttiw_engine *engine, int32_t state, double *largest)
+{
+    if (engine->table->norm)
+        return ttiw_engine_status(engine, engine->table->norm(engine->plan, state, largest));
+    TTIW_SCOPED double *values = malloc(PIECE_NODES * sizeof *values);
+    if (!values)
+        return ttiw_out_of_memory(engine->ctx);
+    ttiw_box whole = ttiw_whole_box(engine->problem.shape);
+    *largest = 0;
+    for (ttiw_box piece = {0}; ttiw_next_piece(&whole, PIECE_NODES, &piece);) {
+        ttiw_view view = ttiw_packed_view(&piece, TTIW_FLOAT64, values);
+        for (int32_t field = TTIW_FIELD_P; field <= TTIW_FIELD_M; field++) {
+            TTIW_TRY(ttiw_engine_read(engine, state, field, &piece, &view));
+            for (int64_t k = 0; k < ttiw_box_nodes(&piece) && !isnan(*largest); k++)
+                if (!(fabs(values[k]) <= *largest))
+                    *largest = fabs(values[k]);
+        }
+    }
+    return TTIW_OK;
+}
+
+void ttiw_engine_mark(const ttiw_engine *engine, const char *name)
+{
+    if (engine->table->mark)
+        engine->table->mark(engine->plan, name);
+}

@@ -1,0 +1,42 @@
+/* A backend's plan for a window of the model, with the core standing in for each optional slot that it lacks. */
+#ifndef TTIW_ENGINE_H
+#define TTIW_ENGINE_H
+
+#include "backend/binding.h"
+#include "model/speed_map.h"
+
+typedef struct ttiw_engine {
+    ttiw_context *ctx;
+    ttiw_binding *binding;
+    const ttiw_backend *table;
+    ttiw_problem problem;
+    ttiw_plan *plan; /* NULL until it is created. */
+    ttiw_window window;
+} ttiw_engine;
+
+/* Destroy the engine even if this fails. Destroying one that is all zeros does nothing. */
+ttiw_status ttiw_engine_create(ttiw_engine *engine, ttiw_binding *binding, const ttiw_problem *problem);
+void ttiw_engine_destroy(ttiw_engine *engine);
+#define TTIW_SCOPED_ENGINE __attribute__((cleanup(ttiw_engine_destroy)))
+
+/* Gives the backend a window of the problem's shape. Fills in the map on the way, unless that is NULL. */
+ttiw_status ttiw_engine_load(ttiw_engine *engine, const ttiw_window *window, ttiw_speed_map *speeds);
+
+/* Names the backend in the message of a slot's failure. */
+ttiw_status ttiw_engine_status(const ttiw_engine *engine, ttiw_status status);
+
+ttiw_status ttiw_engine_write_model(const ttiw_engine *engine, const ttiw_box *box, const ttiw_properties *properties);
+ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *from);
+ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *to);
+/* The view is whole after the next wait. */
+ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *to);
+
+ttiw_status ttiw_engine_step(const ttiw_engine *engine, ttiw_states states, const ttiw_box *box);
+ttiw_status ttiw_engine_swap(const ttiw_engine *engine, ttiw_states states);
+ttiw_status ttiw_engine_wait(const ttiw_engine *engine, int32_t what);
+ttiw_status ttiw_engine_zero(const ttiw_engine *engine, ttiw_states states);
+ttiw_status ttiw_engine_copy(const ttiw_engine *engine, int32_t to_state, int32_t from_state);
+ttiw_status ttiw_engine_norm(const ttiw_engine *engine, int32_t state, double *largest);
+void ttiw_engine_mark(const ttiw_engine *engine, const char *name);
+
+#endif

@@ -1,0 +1,84 @@
+/* Loads one plugin file, and checks its table before anything relies on it. */
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+
+#include "backend/discovery.h"
+#include "base/file.h"
+#include "base/text.h"
+
+/* The dynamic loader maps a half-copied library without complaint, and then dies of SIGBUS. */
+static ttiw_status check_whole(ttiw_context *ctx, const char *path)
+{
+    TTIW_SCOPED_FILE ttiw_file file = {0};
+    TTIW_TRY(ttiw_file_open(ctx, path, &file));
+    ElfW(Ehdr) header;
+    if (ttiw_read_at(&file, 0, &header, sizeof header) != 0 || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return ttiw_refuse(ctx, "it is not a shared library");
+    ElfW(Phdr) segment;
+    for (size_t k = 0; k < header.e_phnum && header.e_phentsize == sizeof segment; k++)
+        if (ttiw_read_at(&file, (int64_t)(header.e_phoff + k * sizeof segment), &segment, sizeof segment) != 0 ||
+            segment.p_offset + segment.p_filesz > (uint64_t)file.size)
+            return ttiw_refuse(ctx, "the file is cut short");
+    return TTIW_OK;
+}
+
+static ttiw_status check_table(ttiw_context *ctx, const ttiw_backend *table)
+{
+    const char *name = table->name;
+    if (!name || !*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] || strcmp(name, "auto") == 0)
+        return ttiw_refuse(ctx, "its name must be lower-case letters, digits, '_' and '-', and not auto");
+    if (!(table->types & (TTIW_FLOAT32 | TTIW_FLOAT64)))
+        return ttiw_refuse(ctx, "its table offers neither float32 nor float64");
+#define REQUIRE(slot)                                                                                                  \
+    if (!table->slot)                                                                                                  \
+    return ttiw_refuse(ctx, "its table lacks the required slot %s", #slot)
+    REQUIRE(count_devices);
+    REQUIRE(describe_device);
+    REQUIRE(create);
+    REQUIRE(destroy);
+    REQUIRE(write_model);
+    REQUIRE(write);
+    REQUIRE(read);
+    REQUIRE(step);
+    REQUIRE(swap);
+    int point_slots = !!table->create_points + !!table->destroy_points + !!table->write_samples +
+                      !!table->read_samples + !!table->inject + !!table->record;
+    if (point_slots % 6 != 0)
+        return ttiw_refuse(ctx, "its table has %d of the six slots for points; it must have all or none", point_slots);
+    if (!table->scatter != !table->correlate)
+        return ttiw_refuse(ctx, "its table must have both of scatter and correlate, or neither");
+    return TTIW_OK;
+}
+
+static ttiw_status import_table(ttiw_context *ctx, const char *path, ttiw_backend *table)
+{
+    TTIW_TRY(check_whole(ctx, path));
+    /* Never unloaded: libgomp's threads, for one, would be left running in unmapped code. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    if (!library)
+        return ttiw_refuse(ctx, "it cannot be loaded: %s", dlerror());
+    const ttiw_backend *(*entry)(void) = (const ttiw_backend *(*)(void))dlsym(library, "ttiw_plugin");
+    const ttiw_backend *theirs = entry ? entry() : NULL;
+    dlclose(library);
+    if (!theirs)
+        return ttiw_refuse(ctx, entry ? "its ttiw_plugin gave no table" : "it does not export ttiw_plugin, so it is not a plugin");
+    if (theirs->major != TTIW_PLUGIN_MAJOR)
+        return ttiw_refuse(ctx, "it was built for major version %u of the plugin interface, and this is %d",
+                           theirs->major, TTIW_PLUGIN_MAJOR);
+    ttiw_import_struct(table, sizeof *table, theirs);
+    return check_table(ctx, table);
+}
+
+ttiw_status ttiw_load_plugin(ttiw_context *ctx, ttiw_plugin_file *file)
+{
+    ttiw_backend table;
+    ttiw_status status = import_table(ctx, file->path, &table);
+    if (status == TTIW_ERR_MEMORY)
+        return status;
+    if (status == TTIW_OK)
+        file->table = table;
+    else if (!(file->problem = strdup(ctx->message)))
+        return ttiw_out_of_memory(ctx);
+    return TTIW_OK;
+}

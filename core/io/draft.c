@@ -1,0 +1,74 @@
+#include "io/draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+ttiw_status ttiw_draft_open(ttiw_context *ctx, const char *path, ttiw_draft *draft)
+{
+    TTIW_SCOPED char *name = ttiw_format("%s" TTIW_DRAFT_ENDING, path);
+    if (!name)
+        return ttiw_out_of_memory(ctx);
+    for (;;) {
+        int descriptor = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+        if (descriptor < 0)
+            return ttiw_fail(ctx, errno == ENOSPC || errno == EDQUOT ? TTIW_ERR_IO : TTIW_ERR_INPUT, "cannot create %s: %m", name);
+        if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+            if (errno == EWOULDBLOCK) {
+                close(descriptor);
+                return ttiw_refuse(ctx, "another run is writing %s; wait for it, or choose another name", path);
+            }
+            ttiw_log(ctx, TTIW_LOG_WARNING, "cannot lock %s (%m), so make sure that no other run writes it", name);
+        }
+        /* The run that held the lock may have renamed or removed the file since it was opened. */
+        struct stat opened, named;
+        if (fstat(descriptor, &opened) == 0 && lstat(name, &named) == 0 && opened.st_ino == named.st_ino) {
+            *draft = (ttiw_draft){{name, descriptor, opened.st_size}, path, opened.st_size > 0};
+            name = NULL;
+            return TTIW_OK;
+        }
+        close(descriptor);
+    }
+}
+
+void ttiw_draft_close(ttiw_draft *draft)
+{
+    if (draft->file.path && !draft->kept)
+        unlink(draft->file.path);
+    ttiw_file_close(&draft->file);
+}
+
+ttiw_status ttiw_file_sync(ttiw_context *ctx, const ttiw_file *file)
+{
+    if (fdatasync(file->descriptor) != 0 && errno != EINVAL)
+        return ttiw_fail(ctx, TTIW_ERR_IO, "cannot write %s: %m", file->path);
+    return TTIW_OK;
+}
+
+void ttiw_sync_directory(const char *beside)
+{
+    TTIW_SCOPED char *directory = ttiw_path_beside(beside, ".");
+    int descriptor = directory ? open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (descriptor >= 0) {
+        fsync(descriptor);
+        close(descriptor);
+    }
+}
+
+ttiw_status ttiw_draft_publish(ttiw_context *ctx, ttiw_draft *draft, int64_t size)
+{
+    if (ftruncate(draft->file.descriptor, size) != 0)
+        return ttiw_fail(ctx, TTIW_ERR_IO, "cannot write %s: %m", draft->file.path);
+    TTIW_TRY(ttiw_file_sync(ctx, &draft->file));
+    draft->kept = true;
+    if (rename(draft->file.path, draft->final_path) != 0)
+        return ttiw_fail(ctx, TTIW_ERR_IO, "cannot rename %s to %s: %m", draft->file.path, draft->final_path);
+    ttiw_sync_directory(draft->final_path);
+    return TTIW_OK;
+}

@@ -1,0 +1,28 @@
+/* A file that is written under another name, locked against other runs, and takes its own name only when whole. */
+#ifndef TTIW_DRAFT_H
+#define TTIW_DRAFT_H
+
+#include "base/file.h"
+
+#define TTIW_DRAFT_ENDING ".partial"
+
+/* All zeros is a closed draft. */
+typedef struct ttiw_draft {
+    ttiw_file file;
+    const char *final_path; /* Borrowed. */
+    bool kept;              /* Whether closing leaves the file. At first, whether it already held anything. */
+} ttiw_draft;
+
+/* Takes over what an earlier run left. Close the draft even if this fails. */
+ttiw_status ttiw_draft_open(ttiw_context *ctx, const char *path, ttiw_draft *draft);
+void ttiw_draft_close(ttiw_draft *draft);
+#define TTIW_SCOPED_DRAFT __attribute__((cleanup(ttiw_draft_close)))
+
+/* Cuts the file to a size, makes it durable, and renames it. */
+ttiw_status ttiw_draft_publish(ttiw_context *ctx, ttiw_draft *draft, int64_t size);
+
+ttiw_status ttiw_file_sync(ttiw_context *ctx, const ttiw_file *file);
+/* Makes the names in a file's directory durable, where the file system can. */
+void ttiw_sync_directory(const char *beside);
+
+#endif

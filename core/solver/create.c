@@ -1,0 +1,141 @@
+/* From a job to a solver: everything that can be refused is, cheapest first. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "backend/selection.h"
+#include "base/system.h"
+#include "solver/dispersion.h"
+#include "solver/solver.h"
+
+#define SLOW_TO_SCAN_NODES 0x1p28
+
+static bool any_given(const ttiw_job *job, int group)
+{
+    for (int key = 0; key < TTIW_KEY_COUNT; key++)
+        if (ttiw_key_rules[key].group == group && ttiw_job_given(job, (ttiw_key)key))
+            return true;
+    return false;
+}
+
+static ttiw_status check_keys(const ttiw_solver *solver)
+{
+    const ttiw_job *job = solver->job;
+    if (ttiw_solver_order(solver) % 2 != 0)
+        return ttiw_reject(job, TTIW_KEY_ORDER, "it must be even");
+    if (!ttiw_job_given(job, TTIW_KEY_VP))
+        return ttiw_missing(job, TTIW_KEY_VP, NULL);
+    if (!any_given(job, TTIW_GROUP_LENGTH))
+        return ttiw_missing(job, TTIW_KEY_DURATION, "give it, or time.steps");
+    if (!any_given(job, TTIW_GROUP_SOURCE) && !ttiw_starts_random(solver))
+        return ttiw_missing(job, TTIW_KEY_SOURCE_POSITION, "give it, or a line, patch or file of sources");
+    if (!any_given(job, TTIW_GROUP_RECEIVERS) && !ttiw_starts_random(solver))
+        return ttiw_missing(job, TTIW_KEY_RECEIVER_LINE, "give it, or a position, patch or file of receivers");
+    return TTIW_OK;
+}
+
+/* Scanning a grid that no device could hold would only delay saying so. */
+static ttiw_status check_size_early(ttiw_solver *solver)
+{
+    const int64_t *shape = solver->model.grid.shape;
+    if ((double)shape[0] * (double)shape[1] * (double)shape[2] < SLOW_TO_SCAN_NODES || ttiw_has_aperture(solver))
+        return TTIW_OK;
+    ttiw_problem problem = ttiw_problem_of_window(solver, &(ttiw_window){&solver->model, ttiw_whole_box(shape)}, 1);
+    return ttiw_select_backend(solver->job, &problem, true, &solver->backend);
+}
+
+static void judge_grid(ttiw_solver *solver)
+{
+    const ttiw_grid *grid = &solver->model.grid;
+    double coarsest = 0, needed = ttiw_cells_needed(ttiw_solver_order(solver)), highest = solver->wavelet.highest;
+    for (int a = 0; a < 3; a++)
+        if (grid->shape[a] > 1)
+            coarsest = fmax(coarsest, grid->spacing[a]);
+    solver->safe_frequency = coarsest > 0 ? solver->scan.slowest / (needed * coarsest) : INFINITY;
+    solver->cells_per_wavelength = highest > 0 ? needed * solver->safe_frequency / highest : INFINITY;
+    if (solver->cells_per_wavelength < needed)
+        ttiw_log(solver->ctx, TTIW_LOG_WARNING,
+                 "there are only %.2g cells in the shortest wavelength, and order %d needs %.2g, so the traces will ring. "
+                 "The highest safe frequency is %.3g Hz (a peak of %.3g Hz) and the wavelet reaches %.3g Hz; lower "
+                 "source.frequency, or refine the grid with grid.resample",
+                 solver->cells_per_wavelength, ttiw_solver_order(solver), needed, solver->safe_frequency,
+                 solver->safe_frequency * solver->wavelet.frequency / highest, highest);
+}
+
+static void estimate_dispersion(ttiw_solver *solver)
+{
+    for (int k = 0; k < 2 && solver->wavelet.frequency > 0; k++) {
+        ttiw_suspect suspect = solver->scan.suspects[k];
+        ttiw_properties medium;
+        for (int property = 0; property < TTIW_PROPERTY_COUNT; property++)
+            medium.of[property] = &suspect.values[property];
+        if (suspect.score == 0)
+            continue;
+        ttiw_model_convert(&solver->model, 1, &medium);
+        solver->dispersion_error = fmax(solver->dispersion_error, ttiw_speed_error(&solver->model.grid, ttiw_solver_order(solver),
+                                                                                   solver->timing.dt, suspect.values, solver->wavelet.frequency));
+    }
+}
+
+static ttiw_status resolve(ttiw_solver *solver)
+{
+    const ttiw_job *job = solver->job;
+    TTIW_TRY(check_keys(solver));
+    if (any_given(job, TTIW_GROUP_SOURCE))
+        TTIW_TRY(ttiw_wavelet_open(job, &solver->wavelet));
+    TTIW_TRY(ttiw_model_open(job, solver->wavelet.frequency, &solver->model));
+    TTIW_TRY(ttiw_check_output_paths(job, &solver->model));
+    TTIW_TRY(check_size_early(solver));
+    TTIW_TRY(ttiw_survey_open(job, &solver->model.grid, &solver->survey));
+    TTIW_TRY(ttiw_model_scan(&solver->model, &solver->scan));
+    TTIW_TRY(ttiw_window_of_model(&solver->model, &solver->scan, solver->wavelet.frequency, &solver->window));
+    TTIW_TRY(ttiw_settle_backend(solver));
+
+    double limit = 0;
+    TTIW_TRY(ttiw_stable_limit(&solver->window, ttiw_solver_order(solver), ttiw_has_aperture(solver), &limit));
+    TTIW_TRY(ttiw_settle_timing(job, &solver->wavelet, limit, &solver->timing));
+    solver->adaptive &= solver->timing.dt <= limit;
+    judge_grid(solver);
+    estimate_dispersion(solver);
+    return ttiw_plan_outputs(solver, &solver->outputs);
+}
+
+ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out)
+{
+    if (!job)
+        return TTIW_ERR_INPUT;
+    ttiw_context *ctx = job->ctx;
+    TTIW_GUARD(ctx);
+    if (!out)
+        return ttiw_refuse(ctx, "the place for the solver is NULL");
+    double start = ttiw_seconds();
+    ttiw_solver *solver = calloc(1, sizeof *solver);
+    if (!solver)
+        return ttiw_out_of_memory(ctx);
+    solver->ctx = ctx;
+    ttiw_status status = ttiw_report_progress(ctx, &(ttiw_progress){.struct_size = sizeof(ttiw_progress)});
+    if (status == TTIW_OK)
+        status = ttiw_job_copy(job, &solver->job);
+    if (status == TTIW_OK)
+        status = resolve(solver);
+    if (status != TTIW_OK) {
+        ttiw_solver_destroy(solver);
+        return status;
+    }
+    solver->statistics.setup_seconds = ttiw_seconds() - start;
+    *out = solver;
+    return TTIW_OK;
+}
+
+void ttiw_solver_destroy(ttiw_solver *solver)
+{
+    if (!solver)
+        return;
+    ttiw_engine_destroy(&solver->engine);
+    ttiw_speed_map_release(&solver->speeds);
+    ttiw_outputs_release(&solver->outputs);
+    ttiw_survey_release(&solver->survey);
+    ttiw_model_close(&solver->model);
+    ttiw_wavelet_release(&solver->wavelet);
+    ttiw_job_destroy(solver->job);
+    free(solver);
+}

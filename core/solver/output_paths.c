@@ -1,0 +1,71 @@
+/* Refuses an output that cannot be written, or that would replace an input, before any work is done. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "solver/outputs.h"
+
+/* What the job calls this file, if it is an input. */
+static const char *input_named(const ttiw_job *job, const ttiw_model *model, const char *path)
+{
+    for (int key = 0; key < TTIW_KEY_COUNT; key++) {
+        const ttiw_value *value = &job->values[key];
+        if (value->job_file && ttiw_same_file(value->job_file, path))
+            return "the job file";
+        if (key != TTIW_KEY_TRACES && key != TTIW_KEY_SNAPSHOTS && value->path && ttiw_same_file(value->path, path))
+            return ttiw_key_rules[key].name;
+    }
+    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) /* An RSF header names a second file. */
+        if (model->volumes[k].file.path && ttiw_same_file(model->volumes[k].file.path, path))
+            return ttiw_key_rules[model->keys[k]].name;
+    return NULL;
+}
+
+static ttiw_status check_path(const ttiw_job *job, const ttiw_model *model, ttiw_key key, const char *extensions, const char *advice)
+{
+    static const char *const endings[] = {"", TTIW_DRAFT_ENDING, TTIW_JOURNAL_ENDING};
+    const char *path = ttiw_job_value(job, key)->path;
+    if (!path)
+        return TTIW_OK;
+    for (size_t k = 0; k < TTIW_LENGTH(endings); k++) {
+        TTIW_SCOPED char *name = ttiw_format("%s%s", path, endings[k]);
+        if (!name)
+            return ttiw_out_of_memory(job->ctx);
+        const char *input = input_named(job, model, name);
+        if (input)
+            return ttiw_reject(job, key, "%s is also an input (%s), and would be overwritten; choose another name", name, input);
+        struct stat status;
+        bool exists = stat(name, &status) == 0;
+        if (exists ? !S_ISREG(status.st_mode) : errno == ENAMETOOLONG)
+            return ttiw_reject(job, key, exists ? "%s exists, and is not an ordinary file" : "the name %s is too long", name);
+    }
+    if (!ttiw_has_extension(path, extensions))
+        return ttiw_reject(job, key, "the name must end in %s, which chooses the format", advice);
+    TTIW_SCOPED char *directory = ttiw_path_beside(path, ".");
+    if (!directory)
+        return ttiw_out_of_memory(job->ctx);
+    if (access(directory, W_OK | X_OK) != 0)
+        return ttiw_reject(job, key, "cannot write in the directory of %s: %m", path);
+    return TTIW_OK;
+}
+
+/* Neither need exist yet. */
+static bool same_place(const char *a, const char *b)
+{
+    TTIW_SCOPED char *first = ttiw_path_beside(a, "."), *second = ttiw_path_beside(b, ".");
+    return first && second && ttiw_same_file(first, second) && strcmp(basename(a), basename(b)) == 0;
+}
+
+ttiw_status ttiw_check_output_paths(const ttiw_job *job, const ttiw_model *model)
+{
+    TTIW_TRY(check_path(job, model, TTIW_KEY_TRACES, "npy|sgy|segy|su", ".npy, .sgy, .segy or .su"));
+    TTIW_TRY(check_path(job, model, TTIW_KEY_SNAPSHOTS, "npy|rsf", ".npy or .rsf"));
+    const char *traces = ttiw_job_value(job, TTIW_KEY_TRACES)->path, *snapshots = ttiw_job_value(job, TTIW_KEY_SNAPSHOTS)->path;
+    if (traces && snapshots && same_place(traces, snapshots))
+        return ttiw_reject(job, TTIW_KEY_SNAPSHOTS, "output.traces names the same file");
+    if (snapshots && !ttiw_job_given(job, TTIW_KEY_SNAPSHOT_INTERVAL))
+        return ttiw_missing(job, TTIW_KEY_SNAPSHOT_INTERVAL, "output.snapshots needs it");
+    return TTIW_OK;
+}

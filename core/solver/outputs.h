@@ -1,0 +1,28 @@
+/* The files that a run will write: where they are, what shape they have, and that they harm no input. */
+#ifndef TTIW_OUTPUTS_H
+#define TTIW_OUTPUTS_H
+
+#include "io/draft.h"
+#include "io/writer.h"
+#include "model/model.h"
+
+enum { TTIW_TRACE_FILE, TTIW_SNAPSHOT_FILE, TTIW_OUTPUT_FILES };
+
+/* Added to the name of the traces, for the list of finished shots. */
+#define TTIW_JOURNAL_ENDING ".restart"
+
+typedef struct ttiw_outputs {
+    const char *paths[TTIW_OUTPUT_FILES]; /* NULL where the job names none. */
+    ttiw_writer writers[TTIW_OUTPUT_FILES];
+    ttiw_box snapshot_box; /* In the model's nodes. */
+    int64_t frames, frame_steps;
+} ttiw_outputs;
+
+ttiw_status ttiw_check_output_paths(const ttiw_job *job, const ttiw_model *model);
+
+/* Release the outputs even if this fails. */
+ttiw_status ttiw_plan_outputs(const ttiw_solver *solver, ttiw_outputs *outputs);
+void ttiw_outputs_release(ttiw_outputs *outputs);
+int64_t ttiw_output_bytes(const ttiw_outputs *outputs);
+
+#endif

@@ -1,0 +1,82 @@
+/* A validated job, and the engine that its shots run on. */
+#ifndef TTIW_SOLVER_H
+#define TTIW_SOLVER_H
+
+#include "acquisition/survey.h"
+#include "backend/engine.h"
+#include "solver/outputs.h"
+#include "solver/timing.h"
+
+struct ttiw_solver {
+    ttiw_context *ctx;
+    ttiw_job *job;
+    ttiw_wavelet wavelet; /* All zeros if there is no source. */
+    ttiw_model model;
+    ttiw_scan scan;
+    ttiw_window window; /* Of the whole model. */
+    ttiw_survey survey;
+    ttiw_timing timing;
+    ttiw_outputs outputs;
+    double cells_per_wavelength, safe_frequency, dispersion_error;
+
+    ttiw_binding backend;
+    int64_t device_bytes;
+    int32_t batch; /* The most shots that are stepped together. */
+    bool adaptive;
+
+    ttiw_engine engine; /* Made for the first shot, and kept while shots share its window. */
+    ttiw_speed_map speeds;
+    bool loaded, at_rest;
+    ttiw_statistics statistics;
+};
+
+static inline int ttiw_solver_order(const ttiw_solver *solver)
+{
+    return (int)ttiw_job_number(solver->job, TTIW_KEY_ORDER, 0);
+}
+
+static inline bool ttiw_starts_random(const ttiw_solver *solver)
+{
+    return ttiw_job_choice(solver->job, TTIW_KEY_START) != 0;
+}
+
+static inline bool ttiw_has_aperture(const ttiw_solver *solver)
+{
+    return ttiw_job_value(solver->job, TTIW_KEY_APERTURE)->count > 0;
+}
+
+/* ---- staging.c ---- */
+
+ttiw_window ttiw_window_of_shot(const ttiw_solver *solver, const ttiw_shot *shot);
+/* What a backend is asked for, less the element type and the device. */
+ttiw_problem ttiw_problem_of_window(const ttiw_solver *solver, const ttiw_window *window, int32_t states);
+/* Settles the backend, the batch and whether the box adapts. */
+ttiw_status ttiw_settle_backend(ttiw_solver *solver);
+/* Readies the engine for a shot's window, with every state as a run starts. */
+ttiw_status ttiw_stage_shot(ttiw_solver *solver, const ttiw_shot *shot);
+
+/* ---- noise.c ---- */
+
+/* Fills both time levels of a state with the benchmark's wavefield. */
+ttiw_status ttiw_fill_with_noise(const ttiw_engine *engine, int32_t state);
+
+/* ---- time_loop.c ---- */
+
+typedef struct ttiw_batch {
+    const ttiw_shot **shots;
+    int32_t count; /* At most the solver's batch. */
+    ttiw_view traces; /* Indexed by trace and sample, one shot after another. */
+    const ttiw_file *snapshots; /* NULL for none. */
+    int64_t shots_done, shots_wanted; /* For progress reports. */
+} ttiw_batch;
+
+ttiw_status ttiw_model_batch(ttiw_solver *solver, const ttiw_batch *batch);
+
+/* ---- identity.c ---- */
+
+/* The resolved job as lines of text, with nothing that does not affect the traces. To free(); NULL if memory ran out. */
+char *ttiw_describe_job(const ttiw_solver *solver);
+/* The same as lines of "HASH WHAT", which cover the contents of the input files too. */
+char *ttiw_fingerprint_job(const ttiw_solver *solver);
+
+#endif

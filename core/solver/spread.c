@@ -1,0 +1,100 @@
+#include "solver/spread.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "acquisition/interpolation.h"
+#include "base/system.h"
+#include "solver/recorder.h"
+
+enum { POINTS_WORTH_A_THREAD = 2048 };
+
+typedef struct placing {
+    const ttiw_solver *solver;
+    ttiw_receiver *stations;
+    ttiw_point *points;
+} placing;
+
+static void weigh_point(void *argument, int worker, int64_t index)
+{
+    (void)worker;
+    const placing *job = argument;
+    const ttiw_solver *solver = job->solver;
+    double node[3];
+    ttiw_locate_inside(&solver->model.grid, job->stations[index].position, node);
+    int64_t state = job->points[index].state;
+    job->points[index] = ttiw_point_in_window(&solver->engine.window, node, ttiw_job_choice(solver->job, TTIW_KEY_INTERPOLATION));
+    job->points[index].state = state;
+}
+
+static ttiw_status list_stations(const ttiw_survey *survey, const ttiw_shot *shot, bool sources, ttiw_receiver *out)
+{
+    for (int64_t k = 0; sources && k < shot->sources.count; k++)
+        memcpy(out[k].position, survey->sources.list[shot->sources.first + k].position, sizeof out[k].position);
+    return sources ? TTIW_OK : ttiw_survey_receivers(survey, shot, out);
+}
+
+static int64_t count_of(const ttiw_shot *shot, bool sources)
+{
+    return sources ? shot->sources.count : shot->receivers;
+}
+
+static ttiw_status place(const ttiw_solver *solver, const ttiw_batch *batch, bool sources, ttiw_spread *spread)
+{
+    int64_t count = 0;
+    for (int32_t state = 0; state < batch->count; state++)
+        count += count_of(batch->shots[state], sources);
+    TTIW_SCOPED ttiw_receiver *stations = calloc((size_t)count + 1, sizeof *stations);
+    TTIW_SCOPED ttiw_point *points = calloc((size_t)count + 1, sizeof *points);
+    if (!stations || !points)
+        return ttiw_out_of_memory(solver->ctx);
+    for (int64_t state = 0, at = 0; state < batch->count; state++) {
+        TTIW_TRY(list_stations(&solver->survey, batch->shots[state], sources, stations + at));
+        for (int64_t k = 0; k < count_of(batch->shots[state], sources); k++)
+            points[at++].state = state;
+    }
+    int workers = (int)TTIW_MIN(1 + count / POINTS_WORTH_A_THREAD, ttiw_worker_count());
+    ttiw_parallel_for(workers, count, weigh_point, &(placing){solver, stations, points});
+
+    spread->span = points[0].box;
+    for (int64_t k = 1; k < count; k++)
+        spread->span = ttiw_enclose(&spread->span, &points[k].box);
+    ttiw_point_list list = {sizeof list, sources, points, count, TTIW_CHUNK_STEPS};
+    return ttiw_point_set_create(&spread->set, &solver->engine, &list);
+}
+
+ttiw_status ttiw_place_sources(const ttiw_solver *solver, const ttiw_batch *batch, ttiw_spread *spread)
+{
+    return place(solver, batch, true, spread);
+}
+
+ttiw_status ttiw_place_receivers(const ttiw_solver *solver, const ttiw_batch *batch, ttiw_spread *spread)
+{
+    return place(solver, batch, false, spread);
+}
+
+ttiw_status ttiw_feed_sources(const ttiw_solver *solver, const ttiw_batch *batch, const ttiw_spread *sources, int64_t first, int64_t rows)
+{
+    const ttiw_problem *problem = &solver->engine.problem;
+    TTIW_SCOPED void *memory = malloc((size_t)(rows * sources->set.count * problem->type + 1));
+    if (!memory)
+        return ttiw_out_of_memory(solver->ctx);
+    ttiw_view samples = {sizeof samples, problem->type, memory, {sources->set.count, 1, 0}};
+    double cell_volume = 1, delay = NAN, wave[TTIW_CHUNK_STEPS] = {0};
+    for (int a = 0; a < 3; a++)
+        cell_volume *= problem->shape[a] > 1 ? problem->spacing[a] : 1;
+
+    for (int64_t state = 0, column = 0; state < batch->count; state++) {
+        const ttiw_station_group *group = &batch->shots[state]->sources;
+        for (int64_t k = 0; k < group->count; k++, column++) {
+            const ttiw_station *source = &solver->survey.sources.list[group->first + k];
+            for (int64_t row = 0; row < rows; row++) {
+                if (source->delay != delay)
+                    wave[row] = ttiw_wavelet_at(&solver->wavelet, (double)(first + row) * problem->dt - source->delay, problem->dt);
+                ttiw_view_set(&samples, row, column, 0, source->amplitude * wave[row] / cell_volume);
+            }
+            delay = source->delay;
+        }
+    }
+    return ttiw_point_set_write(&sources->set, rows, memory);
+}

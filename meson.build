@@ -1,0 +1,57 @@
+project(
+  'ttiwave',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'b_ndebug=if-release'],
+)
+
+cc = meson.get_compiler('c')
+# Warnings are listed here, and not by warning_level, which nvcc's generated code cannot pass.
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-ffp-contract=off',
+  cc.get_supported_arguments('-Wextra', '-Wshadow', '-Wstrict-prototypes', '-Wformat=2', '-Wno-format-nonliteral',
+                             '-Wno-missing-field-initializers', '-Wno-psabi'),
+  language: 'c',
+)
+
+maths = cc.find_library('m', required: false)
+threads = dependency('threads')
+public_include = include_directories('include')
+common_include = include_directories('plugins/common')
+plugin_install_dir = get_option('libdir') / 'ttiwave'
+
+install_headers('include/ttiwave/ttiwave.h', 'include/ttiwave/plugin.h', subdir: 'ttiwave')
+
+subdir('core')
+subdir('plugins')
+subdir('cli')
+
+# Targets that users run sit at the top of the build tree, with plugins/ beside them.
+libttiwave = shared_library(
+  'ttiwave',
+  link_whole: core,
+  dependencies: core_dependencies,
+  version: meson.project_version(),
+  soversion: 0,
+  install: true,
+)
+ttiwave_dep = declare_dependency(link_with: libttiwave, include_directories: public_include)
+meson.override_dependency('ttiwave', ttiwave_dep)
+
+ttiwave = executable('ttiwave', cli_sources, dependencies: cli_dependencies, install: true)
+
+import('pkgconfig').generate(
+  name: 'ttiwave',
+  description: 'Seismic wave modelling in tilted transversely isotropic media',
+  libraries: ['-L${libdir}', '-Wl,-rpath,${libdir}', '-lttiwave'],
+  variables: {'plugindir': '${prefix}' / plugin_install_dir},
+)
+
+if not meson.is_subproject()
+  subdir('tests')
+endif
+
+summary(built_backends, section: 'Backends', bool_yn: true)

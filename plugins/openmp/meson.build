@@ -1,0 +1,25 @@
+openmp = dependency('openmp', required: get_option('openmp'), language: 'c')
+if not openmp.found()
+  subdir_done()
+endif
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512f', '-mavx512dq', '-mfma']}
+endif
+
+openmp_kernels = []
+foreach isa, flags : instruction_sets
+  openmp_kernels += static_library(
+    'openmp_' + isa,
+    files('fused.c', 'kernels.c'),
+    c_args: ['-DTTIW_ISA=' + isa, '-fopenmp-simd'] + flags,
+    include_directories: plugin_include,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  )
+endforeach
+
+modules += {
+  'openmp': {'sources': files('blocking.c', 'runtime.c', 'team.c'), 'link_with': openmp_kernels, 'dependencies': [openmp]},
+}
