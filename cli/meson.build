@@ -11,5 +11,9 @@ cli_sources = files(
   'timing/benchmark.c',
   'timing/measurement.c',
   'timing/spot_check.c',
+  'verify/optional.c',
+  'verify/required.c',
+  'verify/trial.c',
+  'verify/verify.c',
 )
 cli_dependencies = [core_dep, declare_dependency(include_directories: '.')]

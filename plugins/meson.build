@@ -5,17 +5,19 @@ built_backends = {}
 # The host code that turns a runtime.h into a plugin. entry.c is compiled for each, to give it its name.
 plugin_host = static_library(
   'ttiwave_plugin_host',
-  files('common/medium.c', 'common/plan.c', 'common/points.c', 'common/states.c', 'common/transfer.c'),
+  files('common/medium.c', 'common/plan.c', 'common/points.c', 'common/states.c', 'common/transfer.c',
+        'common/tuning.c'),
   include_directories: plugin_include,
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
 plugin_entry = files('common/entry.c')
-nvtx_arguments = []
+
+subdir('toolkit')
 
 # Each folder adds its name and its shared_module arguments here if it can be built.
 modules = {}
-foreach backend : ['reference', 'openmp']
+foreach backend : ['reference', 'openmp', 'cuda']
   subdir(backend)
   built_backends += {backend: modules.has_key(backend)}
 endforeach

@@ -20,6 +20,8 @@ static void mark(ttiw_plan *plan, const char *name)
 
 static ttiw_status wait_for(ttiw_plan *plan, int32_t what)
 {
+    if (ttiw_traits.finish_download)
+        TTIW_TRY(ttiw_traits.finish_download(plan->runtime));
     return what == TTIW_WAIT_TRANSFERS ? TTIW_OK : ttiw_runtime_wait(plan->runtime);
 }
 

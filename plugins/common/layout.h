@@ -57,6 +57,7 @@ typedef struct ttiw_task {
     int64_t first_state, states;
     int64_t work_offset;
     int64_t count; /* Of points, of tiles of points, or of planes that a block marches through. */
+    int64_t rehearsal; /* Non-zero: a step writes back the values that it found. */
 } ttiw_task;
 
 TTIW_FN int64_t ttiw_field_index(const ttiw_layout *layout, int64_t state, int64_t x, int64_t y, int64_t z)

@@ -76,6 +76,7 @@ static ttiw_status measure(const ttiw_host *host, const ttiw_problem *problem, t
         return host->fail(host, TTIW_ERR_UNSUPPORTED, "an axis may have at most %d nodes, and a y-z plane %d",
                           LONGEST_AXIS, LARGEST_PLANE);
     bool fused = false;
+    TTIW_TRY(host->option_integer(host, "tune", 0, 1, &(int64_t){0}));
     TTIW_TRY(ttiw_runtime_accept(host, problem, &fused));
     *footprint = (ttiw_footprint){0};
     lay_out(problem, footprint);
@@ -136,6 +137,7 @@ void ttiw_plan_destroy(ttiw_plan *plan)
         for (int c = 0; c < TTIW_COEFFICIENTS; c++)
             ttiw_runtime_free(plan->runtime, plan->coefficients[c]);
         ttiw_runtime_free(plan->runtime, plan->work);
+        ttiw_runtime_free(plan->runtime, plan->outbox);
         ttiw_runtime_close(plan->runtime);
     }
     free(plan->staging);

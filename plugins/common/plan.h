@@ -25,6 +25,10 @@ struct ttiw_plan {
     void *work;
     float *staging;  /* The host's side of the work buffer. */
     uint8_t *parity; /* For each state, which pair of fields holds time t. */
+    bool tuned;
+    int32_t variant;
+    void *outbox; /* What a deferred read is leaving from. */
+    int64_t outbox_size;
 };
 
 ttiw_status ttiw_plan_estimate(const ttiw_host *host, const ttiw_problem *problem, int64_t *bytes);
@@ -41,6 +45,7 @@ ttiw_status ttiw_plan_write_model(ttiw_plan *plan, const ttiw_box *box, const tt
 ttiw_status ttiw_plan_write(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *from);
 ttiw_status ttiw_plan_read(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *to);
 
+ttiw_status ttiw_plan_tune(ttiw_plan *plan);
 ttiw_status ttiw_plan_step(ttiw_plan *plan, ttiw_states states, const ttiw_box *box);
 ttiw_status ttiw_plan_swap(ttiw_plan *plan, ttiw_states states);
 ttiw_status ttiw_plan_zero(ttiw_plan *plan, ttiw_states states);

@@ -8,8 +8,11 @@
 typedef int int32_t;
 typedef uint uint32_t;
 typedef long int64_t;
-#define TTIW_FN static inline
+#define TTIW_FN static inline __attribute__((always_inline))
+#define TTIW_HOST_FN TTIW_FN
 #define TTIW_GLOBAL __global
+#define TTIW_LOCAL __local
+#define ttiw_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define TTIW_UNROLL _Pragma("unroll")
 #define ttiw_fmaf fma
 #define ttiw_fabsf fabs
@@ -20,14 +23,18 @@ typedef long int64_t;
 #include <stdbool.h>
 #include <stdint.h>
 #define TTIW_GLOBAL
+#define TTIW_LOCAL
+#define ttiw_barrier() __syncthreads()
 #define ttiw_fabsf __builtin_fabsf
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TTIW_FN static __device__ __forceinline__
+#define TTIW_HOST_FN static __host__ __device__ __forceinline__
 #define TTIW_UNROLL _Pragma("unroll")
 #define ttiw_fmaf fmaf
 #else
 #define TTIW_FN static inline __attribute__((always_inline))
+#define TTIW_HOST_FN TTIW_FN
 #define TTIW_UNROLL _Pragma("GCC unroll 32")
 /* Every build turns contraction off and fuses by hand, so that rounding cannot vary with tiling or unrolling. */
 #if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__aarch64__)
@@ -38,4 +45,12 @@ typedef long int64_t;
 #endif
 
 #endif
+
+/* Hides a value's history from NVIDIA's compiler, which would otherwise keep a pointer into every array in registers. */
+#if defined(__CUDA_ARCH__) || defined(__NV_CL_C_VERSION)
+#define TTIW_FORGET(integer) asm volatile("" : "+r"(integer))
+#else
+#define TTIW_FORGET(integer) (void)0
+#endif
+
 #endif

@@ -33,6 +33,10 @@ typedef struct ttiw_runtime_traits {
     int32_t priority;
     int32_t flux_tile_shift; /* Floats by which flux coefficients are offset, so that a tile's halo starts a sector. */
     bool host_memory;        /* Buffers are plain pointers, and no work is ever left queued. */
+
+    /* Both or neither: a download that overlaps later work, and the wait until `to` is whole and the buffer free. */
+    ttiw_status (*start_download)(ttiw_runtime *runtime, void *buffer, int64_t size, void *to);
+    ttiw_status (*finish_download)(ttiw_runtime *runtime);
 } ttiw_runtime_traits;
 
 extern const ttiw_runtime_traits ttiw_traits;
@@ -59,8 +63,14 @@ ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset
 
 ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task,
                                 const ttiw_buffers *buffers, int64_t items);
+
+/* The ways to take a fused step that the job's options leave open. All give the same bits; the first is the best guess. */
+int32_t ttiw_runtime_variants(const ttiw_runtime *runtime);
+void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_t variant, char *name, size_t size);
+#define TTIW_TUNE_OPTION {"tune", "yes: time the kernels now; no: never; by default, once for each device and grid, if the job repays it"}
+
 /* One fused step of the task's box and states. */
-ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, const ttiw_task *task, const ttiw_buffers *buffers);
+ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t variant, const ttiw_task *task, const ttiw_buffers *buffers);
 ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime);
 
 #ifdef __cplusplus

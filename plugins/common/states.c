@@ -17,12 +17,14 @@ static ttiw_status step_in_slabs(ttiw_plan *plan, ttiw_task *task, const ttiw_bu
 ttiw_status ttiw_plan_step(ttiw_plan *plan, ttiw_states states, const ttiw_box *box)
 {
     bool fused = plan->footprint.slab_planes == 0;
+    if (fused && !plan->tuned)
+        TTIW_TRY(ttiw_plan_tune(plan));
     while (states.count > 0) {
         ttiw_task task;
         ttiw_buffers buffers;
         ttiw_plan_prepare(plan, (ttiw_states){states.first, fused ? states.count : 1}, &task, &buffers);
         ttiw_task_set_box(&task, box);
-        TTIW_TRY(fused ? ttiw_runtime_step(plan->runtime, &task, &buffers) : step_in_slabs(plan, &task, &buffers, box));
+        TTIW_TRY(fused ? ttiw_runtime_step(plan->runtime, plan->variant, &task, &buffers) : step_in_slabs(plan, &task, &buffers, box));
         states.first += (int32_t)task.states;
         states.count -= (int32_t)task.states;
     }

@@ -17,6 +17,24 @@ static ttiw_status move_piece(ttiw_plan *plan, const ttiw_task *task, const ttiw
     return TTIW_OK;
 }
 
+static bool can_defer(const ttiw_transfer *transfer, const ttiw_view *to)
+{
+    ttiw_view packed = ttiw_packed_view(&transfer->box, TTIW_FLOAT32, NULL);
+    return transfer->flags & TTIW_TRANSFER_DEFERRED && ttiw_traits.start_download && to->type == packed.type &&
+           memcmp(to->strides, packed.strides, sizeof packed.strides) == 0 && ttiw_box_nodes(&transfer->box) <= INT32_MAX;
+}
+
+/* False if the device has no room for a copy of the box. */
+static bool make_outbox(ttiw_plan *plan, int64_t size)
+{
+    if (size <= plan->outbox_size)
+        return true;
+    ttiw_runtime_free(plan->runtime, plan->outbox);
+    plan->outbox = NULL;
+    plan->outbox_size = ttiw_runtime_allocate(plan->runtime, size, &plan->outbox) == TTIW_OK ? size : 0;
+    return plan->outbox_size > 0;
+}
+
 static ttiw_status move(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *theirs, bool inward)
 {
     if (transfer->field > TTIW_FIELD_M_OTHER)
@@ -33,6 +51,15 @@ static ttiw_status move(ttiw_plan *plan, const ttiw_transfer *transfer, const tt
         ttiw_view ours = {sizeof ours, TTIW_FLOAT32, corner, {task.layout.stride[0], task.layout.stride[1], 1}};
         ttiw_copy_view(inward ? &ours : theirs, inward ? theirs : &ours, box);
         return TTIW_OK;
+    }
+    if (!inward && can_defer(transfer, theirs)) {
+        TTIW_TRY(ttiw_traits.finish_download(plan->runtime));
+        if (make_outbox(plan, ttiw_box_nodes(box))) {
+            buffers.at[TTIW_WORK] = plan->outbox;
+            ttiw_task_set_box(&task, box);
+            TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_box_out, &task, &buffers, ttiw_box_nodes(box)));
+            return ttiw_traits.start_download(plan->runtime, plan->outbox, ttiw_box_nodes(box), theirs->data);
+        }
     }
     for (ttiw_box piece = {0}; ttiw_next_piece(box, plan->footprint.piece_nodes * TTIW_COEFFICIENTS, &piece);) {
         ttiw_view part = ttiw_view_of_piece(theirs, box, &piece);

@@ -40,7 +40,10 @@ TTIW_FN float ttiw_gradient(const ttiw_layout *layout, TTIW_GLOBAL const float *
     int64_t stride = axis == 2 ? 1 : layout->stride[axis];
     bool mirrored = axis == 2 && layout->free_surface;
     float sum = 0;
-    for (int j = 1; j <= layout->radius; j++) {
+    TTIW_UNROLL
+    for (int j = 1; j <= TTIW_MAX_RADIUS; j++) {
+        if (j > layout->radius)
+            break;
         float behind = mirrored && z < j - 1 ? -u[j - 1 - 2 * z] : u[(1 - j) * stride];
         sum = ttiw_fmaf(layout->weights[axis][j - 1], u[j * stride] - behind, sum);
     }
@@ -79,8 +82,9 @@ TTIW_FN void ttiw_store_flux(const ttiw_task *task, const ttiw_arrays *arrays, i
 TTIW_FN float ttiw_add_divergence(const ttiw_layout *layout, TTIW_GLOBAL const float *flux, int axis, int64_t stride,
                                   int from, int to, float sum)
 {
-    if (layout->shape[axis] > 1)
-        for (int k = from; k < to; k++)
+    TTIW_UNROLL
+    for (int k = -TTIW_MAX_RADIUS; k < TTIW_MAX_RADIUS; k++)
+        if (k >= from && k < to && layout->shape[axis] > 1)
             sum = ttiw_fmaf(k < 0 ? -layout->weights[axis][-k - 1] : layout->weights[axis][k], flux[k * stride], sum);
     return sum;
 }

@@ -1,15 +1,22 @@
 #include "blocking.h"
 
-#include <unistd.h>
+enum { NODES_WORTH_A_THREAD = 4096 };
 
-enum { LONGEST_BLOCK = 1024, LEAST_ROWS = 16, NODES_WORTH_A_THREAD = 4096 };
-
-ttiw_block_size ttiw_choose_block_size(const ttiw_layout *layout, ttiw_block_size asked)
+int32_t ttiw_list_block_sizes(const ttiw_layout *layout, ttiw_block_size asked, ttiw_block_size *sizes)
 {
-    int64_t length = TTIW_MIN(asked.length ? asked.length : LONGEST_BLOCK, layout->shape[2]);
-    length = TTIW_CEIL_DIV(length, TTIW_WIDEST_VECTOR) * TTIW_WIDEST_VECTOR;
-    int64_t rows = asked.rows ? asked.rows : 48;
-    return (ttiw_block_size){TTIW_MIN(rows, layout->shape[1]), length};
+    static const ttiw_block_size guesses[] = {{48, 1024}, {24, 1024}, {96, 1024}, {32, 256}, {16, 256}, {24, 128}, {16,1024}, {64,256}, {36,1024}};
+    int32_t count = 0;
+    for (size_t k = 0; k < TTIW_LENGTH(guesses); k++) {
+        int64_t length = TTIW_MIN(asked.length ? asked.length : guesses[k].length, layout->shape[2]);
+        ttiw_block_size size = {TTIW_MIN(asked.rows ? asked.rows : guesses[k].rows, layout->shape[1]),
+                                TTIW_CEIL_DIV(length, TTIW_WIDEST_VECTOR) * TTIW_WIDEST_VECTOR};
+        bool listed = false;
+        for (int32_t other = 0; other < count; other++)
+            listed |= sizes[other].rows == size.rows && sizes[other].length == size.length;
+        if (!listed)
+            sizes[count++] = size;
+    }
+    return count;
 }
 
 static int64_t first_vector(const ttiw_task *task)
@@ -62,5 +69,6 @@ ttiw_block ttiw_block_at(const ttiw_blocking *blocking, int64_t index)
         index /= cuts;
     }
     block.state = task->first_state + index;
+    block.rehearsal = task->rehearsal;
     return block;
 }

@@ -14,8 +14,10 @@ typedef struct ttiw_blocking {
     int64_t count;
 } ttiw_blocking;
 
-/* Fills in what the user left at 0. */
-ttiw_block_size ttiw_choose_block_size(const ttiw_layout *layout, ttiw_block_size asked);
+#define TTIW_MOST_BLOCK_SIZES 16
+
+/* The sizes worth trying, the best guess first, for whatever the user left at 0. Returns how many. */
+int32_t ttiw_list_block_sizes(const ttiw_layout *layout, ttiw_block_size asked, ttiw_block_size *sizes);
 ttiw_blocking ttiw_cut_task(const ttiw_task *task, ttiw_block_size size, int threads);
 ttiw_block ttiw_block_at(const ttiw_blocking *blocking, int64_t index);
 

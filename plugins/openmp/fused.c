@@ -115,7 +115,7 @@ TTIW_FN void finish_row(const march *m, int radius, bool has_y, bool sums, bool 
 {
     const ttiw_layout *layout = m->layout;
     const int64_t behind = updates ? x - (radius - 1) : 0, half = m->half, end = m->end;
-    const int64_t lo = m->block.lo[2], hi = m->block.hi[2], stride_y = layout->stride[1];
+    const int64_t lo = m->block.lo[2], hi = m->block.rehearsal ? lo : m->block.hi[2], stride_y = layout->stride[1];
     float *along_x[2 * TTIW_MAX_RADIUS], *along_y[2 * TTIW_MAX_RADIUS];
     for (int k = 0; k < 2 * radius; k++) {
         along_x[k] = x_flux_row(m, radius, behind - radius + k, y);

@@ -10,6 +10,7 @@
 typedef struct ttiw_block {
     int64_t lo[3], hi[3];
     int64_t state;
+    bool rehearsal;
 } ttiw_block;
 
 typedef struct ttiw_cpu_kernels {

@@ -23,6 +23,7 @@ static const ttiw_option options[] = {
     {"isa", "avx512, avx2 or baseline; by default the widest that the processor has"},
     {"block_y", "the most rows in a block"},
     {"block_z", "the most nodes along z in a block"},
+    TTIW_TUNE_OPTION,
     {NULL, NULL},
 };
 
@@ -49,7 +50,8 @@ struct ttiw_runtime {
     const ttiw_host *host;
     const ttiw_cpu_kernels *kernels;
     ttiw_team team;
-    ttiw_block_size block;
+    ttiw_block_size sizes[TTIW_MOST_BLOCK_SIZES];
+    int32_t size_count;
     int64_t allocations;
     float *scratch;
     int64_t thread_scratch;
@@ -123,8 +125,9 @@ ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem
     runtime->host = host;
     runtime->kernels = chosen.isa.kernels;
     ttiw_team_form(&runtime->team, (int)chosen.threads, (int)chosen.pin);
-    runtime->block = ttiw_choose_block_size(layout, chosen.block);
-    runtime->thread_scratch = ttiw_scratch_floats(layout->radius, runtime->block.rows, runtime->block.length);
+    runtime->size_count = ttiw_list_block_sizes(layout, chosen.block, runtime->sizes);
+    for (const ttiw_block_size *size = runtime->sizes; size < runtime->sizes + runtime->size_count; size++)
+        runtime->thread_scratch = TTIW_MAX(runtime->thread_scratch, ttiw_scratch_floats(layout->radius, size->rows, size->length));
     return ttiw_runtime_allocate(runtime, runtime->thread_scratch * runtime->team.threads, (void **)&runtime->scratch);
 }
 
@@ -250,10 +253,20 @@ static void run_block(void *argument, int thread, int64_t index)
                                  runtime->scratch + thread * runtime->thread_scratch);
 }
 
-ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, const ttiw_task *task, const ttiw_buffers *buffers)
+int32_t ttiw_runtime_variants(const ttiw_runtime *runtime)
+{
+    return runtime->size_count;
+}
+
+void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_t variant, char *name, size_t size)
+{
+    snprintf(name, size, "block_y = %d, block_z = %d", (int)runtime->sizes[variant].rows, (int)runtime->sizes[variant].length);
+}
+
+ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t variant, const ttiw_task *task, const ttiw_buffers *buffers)
 {
     launch job = describe_launch(runtime, task, buffers);
-    job.blocking = ttiw_cut_task(task, runtime->block, runtime->team.threads);
+    job.blocking = ttiw_cut_task(task, runtime->sizes[variant], runtime->team.threads);
     int64_t nodes = task->states;
     for (int a = 0; a < 3; a++)
         nodes *= task->hi[a] - task->lo[a];

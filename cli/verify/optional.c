@@ -1,0 +1,200 @@
+/* Checks of the slots that a plugin may leave out. */
+#include <math.h>
+
+#include "backend/point_set.h"
+#include "backend/selection.h"
+#include "verify/trial.h"
+
+#define NEEDS(slot)                                                                                                    \
+    if (!t->subject.table->slot)                                                                                       \
+    return ttiw_fail(t->ctx, TTIW_ERR_UNSUPPORTED, "the plugin has no such slot")
+
+/* A deferred read must see the state as it was, whatever is queued after it. */
+ttiw_status check_wait(trial *t)
+{
+    NEEDS(wait);
+    for (int32_t what = TTIW_WAIT_ALL; what <= TTIW_WAIT_TRANSFERS; what++) {
+        TTIW_TRY(stir(t, 0));
+        ttiw_view views[2];
+        for (int32_t u = 0; u < 2; u++) {
+            views[u] = ttiw_packed_view(&t->whole, TTIW_FLOAT32, t->states[1] + u * t->nodes);
+            TTIW_TRY(ttiw_engine_read_later(&t->subject, 0, u, &t->whole, &views[u]));
+        }
+        TTIW_TRY(advance(t, &t->subject, (ttiw_states){0, 1}, 2));
+        TTIW_TRY(ttiw_engine_wait(&t->subject, what));
+        for (int64_t at = 0; at < 2 * t->nodes; at++)
+            t->states[2][at] = ((const float *)views[at / t->nodes].data)[at % t->nodes];
+        TTIW_TRY(expect_close(t, t->states[2], t->states[0], 2 * t->nodes, 0));
+    }
+    return TTIW_OK;
+}
+
+ttiw_status check_estimate(trial *t)
+{
+    NEEDS(estimate);
+    int64_t bytes = 0, least = FIELDS * t->nodes * t->subject.problem.states * t->subject.problem.type;
+    TTIW_TRY(ttiw_estimate_bytes(t->subject.binding, &t->subject.problem, &bytes));
+    return bytes >= least ? TTIW_OK : ttiw_fail(t->ctx, STATUS_WRONG, "it gives %" PRId64 " bytes, and the fields alone take %" PRId64, bytes, least);
+}
+
+ttiw_status check_zero(trial *t)
+{
+    NEEDS(zero);
+    for (int32_t state = 0; state < 4; state++)
+        TTIW_TRY(stir(t, state));
+    TTIW_TRY(ttiw_engine_zero(&t->subject, (ttiw_states){1, 2}));
+    TTIW_TRY(ttiw_engine_zero(&t->judge, (ttiw_states){1, 2}));
+    for (int32_t state = 0; state < 4; state++)
+        TTIW_TRY(expect_agreement(t, state));
+    return TTIW_OK;
+}
+
+ttiw_status check_copy(trial *t)
+{
+    NEEDS(copy);
+    TTIW_TRY(ttiw_engine_swap(&t->subject, (ttiw_states){2, 1}));
+    for (int32_t state = 0; state < 3; state++)
+        TTIW_TRY(stir(t, state));
+    TTIW_TRY(ttiw_engine_copy(&t->subject, 0, 2));
+    TTIW_TRY(expect_state(t, 0, t->states[0], 0));
+    TTIW_TRY(ttiw_engine_copy(&t->judge, 0, 2));
+    for (int32_t state = 0; state < 3; state++)
+        TTIW_TRY(expect_agreement(t, state));
+    return TTIW_OK;
+}
+
+ttiw_status check_norm(trial *t)
+{
+    NEEDS(norm);
+    static const double planted[] = {-7, 5, INFINITY, NAN, -3, NAN};
+    TTIW_TRY(stir(t, 0));
+    for (size_t k = 0; k < TTIW_LENGTH(planted); k++) {
+        TTIW_TRY(stir(t, 1));
+        t->states[0][k == 0 ? 0 : k == 1 ? 2 * t->nodes - 1 : draw_below(t, 2 * t->nodes)] = planted[k];
+        t->states[0][2 * t->nodes] = 100; /* The other time level does not count. */
+        TTIW_TRY(put_state(t, &t->subject, 1, t->states[0]));
+        double largest = 0, neighbour = 0;
+        TTIW_TRY(ttiw_engine_norm(&t->subject, 1, &largest));
+        TTIW_TRY(ttiw_engine_norm(&t->subject, 0, &neighbour));
+        if ((isfinite(planted[k]) ? largest != fabs(planted[k]) : isfinite(largest)) || !(neighbour <= 1))
+            return ttiw_fail(t->ctx, STATUS_WRONG, "with %g in one state and nothing above 1 in another, it gives %g and %g", planted[k], largest, neighbour);
+    }
+    return TTIW_OK;
+}
+
+enum { POINTS = 37, ROWS = 3 };
+
+static void draw_points(trial *t, ttiw_point *points)
+{
+    for (int k = 0; k < POINTS; k++) {
+        ttiw_point *point = &points[k];
+        *point = (ttiw_point){k < 2 ? t->whole : draw_box(t), .p_weight = draw(t, 0.5, 1), .m_weight = k % 3 ? draw(t, -1, 1) : 0, .state = k % 2};
+        for (int a = 0; a < 3; a++) {
+            int64_t length = TTIW_MIN(ttiw_box_length(&point->box, a), TTIW_TAPS);
+            point->box.lo[a] = k == 1 ? point->box.hi[a] - length : point->box.lo[a];
+            point->box.hi[a] = point->box.lo[a] + length;
+            for (int64_t tap = 0; tap < length; tap++)
+                point->taps[a][tap] = draw(t, -1, 1);
+        }
+        if (t->subject.problem.free_surface && point->box.lo[2] == 0)
+            point->taps[2][0] = 0;
+    }
+}
+
+/* Injects `samples`, and replaces them by what the same points record. */
+static ttiw_status use_points(const trial *t, const ttiw_engine *engine, const ttiw_point *points, double *samples)
+{
+    TTIW_SCOPED_POINTS ttiw_point_set sources = {0}, receivers = {0};
+    TTIW_TRY(ttiw_point_set_create(&sources, engine, &(ttiw_point_list){sizeof(ttiw_point_list), true, points, POINTS, ROWS}));
+    TTIW_TRY(ttiw_point_set_create(&receivers, engine, &(ttiw_point_list){sizeof(ttiw_point_list), false, points, POINTS, ROWS}));
+    double memory[ROWS * POINTS];
+    ttiw_box all = {.hi = {1, ROWS, POINTS}};
+    ttiw_view ours = ttiw_packed_view(&all, TTIW_FLOAT64, samples), theirs = ttiw_packed_view(&all, engine->problem.type, memory);
+    ttiw_copy_view(&theirs, &ours, &all);
+    TTIW_TRY(ttiw_point_set_write(&sources, ROWS, memory));
+    for (int64_t row = 0; row < ROWS; row++) {
+        TTIW_TRY(ttiw_point_set_record(&receivers, row));
+        TTIW_TRY(ttiw_engine_step(engine, (ttiw_states){0, 2}, &t->whole));
+        TTIW_TRY(ttiw_point_set_inject(&sources, row));
+        TTIW_TRY(ttiw_engine_swap(engine, (ttiw_states){0, 2}));
+    }
+    TTIW_TRY(ttiw_point_set_read(&receivers, ROWS, memory));
+    ttiw_copy_view(&ours, &theirs, &all);
+    return TTIW_OK;
+}
+
+ttiw_status check_points(trial *t)
+{
+    NEEDS(create_points);
+    ttiw_point points[POINTS];
+    draw_points(t, points);
+    double samples[2][ROWS * POINTS];
+    for (int k = 0; k < ROWS * POINTS; k++)
+        samples[0][k] = samples[1][k] = draw(t, -1e-3, 1e-3);
+    TTIW_TRY(ttiw_engine_swap(&t->subject, (ttiw_states){1, 1}));
+    TTIW_TRY(stir(t, 0));
+    TTIW_TRY(stir(t, 1));
+    TTIW_TRY(use_points(t, &t->subject, points, samples[0]));
+    TTIW_TRY(use_points(t, &t->judge, points, samples[1]));
+    TTIW_TRY(expect_agreement(t, 0));
+    TTIW_TRY(expect_agreement(t, 1));
+    return expect_close(t, samples[0], samples[1], (int64_t)ROWS * POINTS, round_off(t));
+}
+
+/* Scatters an image into state 2, and then adds to it the correlation of states 0 and 1. */
+static ttiw_status use_image(const trial *t, const ttiw_engine *engine, int property, double *image, double *scattered)
+{
+    ttiw_view view = ttiw_packed_view(&t->whole, TTIW_FLOAT64, image), zeros = {sizeof zeros, TTIW_FLOAT64, &(double){0}};
+    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
+        if (engine->problem.imaged >> k & 1)
+            TTIW_TRY(ttiw_engine_write(engine, 0, TTIW_FIELD_IMAGE + k, &t->whole, k == property ? &view : &zeros));
+    TTIW_TRY(ttiw_engine_zero(engine, (ttiw_states){2, 1}));
+    TTIW_TRY(ttiw_engine_status(engine, engine->table->scatter(engine->plan, 2, 0)));
+    TTIW_TRY(get_state(t, engine, 2, scattered));
+    TTIW_TRY(ttiw_engine_write(engine, 0, TTIW_FIELD_IMAGE + property, &t->whole, &zeros));
+    for (int twice = 0; twice < 2; twice++)
+        TTIW_TRY(ttiw_engine_status(engine, engine->table->correlate(engine->plan, 0, 1)));
+    return ttiw_engine_read(engine, 0, TTIW_FIELD_IMAGE + property, &t->whole, &view);
+}
+
+ttiw_status check_imaging(trial *t)
+{
+    NEEDS(scatter);
+    TTIW_TRY(stir(t, 0));
+    TTIW_TRY(stir(t, 1));
+    double *images[2] = {t->states[0], t->states[0] + t->nodes};
+    for (int property = 0; property < TTIW_PROPERTY_COUNT; property++) {
+        if (!(t->subject.problem.imaged >> property & 1))
+            continue;
+        for (int64_t at = 0; at < t->nodes; at++)
+            images[0][at] = images[1][at] = draw(t, -1, 1);
+        TTIW_TRY(use_image(t, &t->subject, property, images[0], t->states[2]));
+        TTIW_TRY(use_image(t, &t->judge, property, images[1], t->states[1]));
+        TTIW_TRY(expect_close(t, t->states[2], t->states[1], FIELDS * t->nodes, 5 * round_off(t)));
+        TTIW_TRY(expect_close(t, images[0], images[1], t->nodes, 5 * round_off(t)));
+    }
+    return TTIW_OK;
+}
+
+/* It may spoil the state, and nothing else. */
+ttiw_status check_stream(trial *t)
+{
+    NEEDS(stream);
+    TTIW_TRY(stir(t, 0));
+    TTIW_TRY(stir(t, 1));
+    TTIW_TRY(ttiw_engine_status(&t->subject, t->subject.table->stream(t->subject.plan)));
+    TTIW_TRY(expect_agreement(t, 1));
+    TTIW_TRY(ttiw_engine_zero(&t->subject, (ttiw_states){0, 1}));
+    return check_steps(t);
+}
+
+ttiw_status check_mark(trial *t)
+{
+    NEEDS(mark);
+    ttiw_engine_mark(&t->subject, "outer");
+    ttiw_engine_mark(&t->subject, "inner");
+    ttiw_status status = check_steps(t);
+    ttiw_engine_mark(&t->subject, NULL);
+    ttiw_engine_mark(&t->subject, NULL);
+    return status;
+}

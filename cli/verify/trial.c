@@ -1,0 +1,156 @@
+#include "verify/trial.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "backend/selection.h"
+#include "base/random.h"
+
+static ttiw_status create_solver(const invocation *call, const trial_case *spec, ttiw_solver **solver)
+{
+    static const char *const keys[][1 + MEDIUM_KINDS] = {
+        {"model.vp", "random 1500 3500", "2500", "random 1500 3500"},
+        {"model.density", "random 1000 2500", "2000", "2000"},
+        {"model.epsilon", "random 0.15 0.3", "0.2", "random 0.15 0.3"},
+        {"model.delta", "random -0.1 0.15", "0.05", "random -0.1 0.15"},
+        {"model.tilt", "random -90 90", "35", "0"},
+        {"model.azimuth", "random -180 180", "-60", "0"},
+        {"model.f", "random 0.7 0.95", "0.85", "0.85"},
+        {"model.damping", "random 0 30", "10", "0"},
+    };
+    const char *const fixed[][2] = {{"grid.spacing", "10 12 8"}, {"time.steps", "1"}, {"time.start", "random"}, {"boundary.absorbing", "0"},
+                                    {"boundary.free_surface", spec->free_surface ? "yes" : "no"}, {"solver.backend", call->operands[0]}};
+    SCOPED_JOB ttiw_job *job = NULL;
+    TTIW_TRY(load_job(call, NULL, &job));
+    for (size_t k = 0; k < TTIW_LENGTH(keys); k++)
+        TTIW_TRY(ttiw_job_set(job, keys[k][0], keys[k][1 + spec->medium]));
+    for (size_t k = 0; k < TTIW_LENGTH(fixed); k++)
+        TTIW_TRY(ttiw_job_set(job, fixed[k][0], fixed[k][1]));
+    TTIW_TRY(ttiw_job_set_numbers(job, "grid.shape", (double[]){(double)spec->shape[0], (double)spec->shape[1], (double)spec->shape[2]}, 3));
+    TTIW_TRY(ttiw_job_set_numbers(job, "solver.order", &(double){spec->order}, 1));
+    return ttiw_solver_create(job, solver);
+}
+
+ttiw_status open_trial(const invocation *call, const trial_case *spec, trial *t)
+{
+    *t = (trial){.ctx = call->ctx, .whole = ttiw_whole_box(spec->shape), .position = (uint64_t)1 << 40};
+    t->nodes = ttiw_box_nodes(&t->whole);
+    for (size_t k = 0; k < TTIW_LENGTH(t->states); k++)
+        if (!(t->states[k] = calloc((size_t)t->nodes * FIELDS, sizeof(double))))
+            return ttiw_out_of_memory(t->ctx);
+    TTIW_TRY(create_solver(call, spec, &t->solver));
+    ttiw_solver *solver = t->solver;
+    ttiw_problem problem = ttiw_problem_of_window(solver, &solver->window, TTIW_MAX(spec->states, 1));
+    problem.imaged = solver->backend.table.scatter ? spec->imaged : 0;
+    TTIW_TRY(ttiw_engine_create(&t->subject, &solver->backend, &problem));
+    TTIW_TRY(ttiw_engine_load(&t->subject, &solver->window, NULL));
+    TTIW_TRY(ttiw_bind_named(solver->job, "reference", &t->reference));
+    TTIW_TRY(ttiw_engine_create(&t->judge, &t->reference, &problem));
+    return ttiw_engine_load(&t->judge, &solver->window, NULL);
+}
+
+void close_trial(trial *t)
+{
+    ttiw_engine_destroy(&t->subject);
+    ttiw_engine_destroy(&t->judge);
+    ttiw_solver_destroy(t->solver);
+    for (size_t k = 0; k < TTIW_LENGTH(t->states); k++)
+        free(t->states[k]);
+}
+
+double draw(trial *t, double low, double high)
+{
+    double value = 0;
+    ttiw_random_fill(t->position++, 1, (float)low, (float)(high - low), &value);
+    return value;
+}
+
+int64_t draw_below(trial *t, int64_t count)
+{
+    return (int64_t)(draw(t, 0, 1) * (double)count);
+}
+
+ttiw_box draw_box(trial *t)
+{
+    ttiw_box box;
+    for (int a = 0; a < 3; a++) {
+        int64_t one = draw_below(t, t->whole.hi[a]), other = draw_below(t, t->whole.hi[a]);
+        box.lo[a] = TTIW_MIN(one, other);
+        box.hi[a] = TTIW_MAX(one, other) + 1;
+    }
+    return box;
+}
+
+ttiw_status get_state(const trial *t, const ttiw_engine *engine, int32_t state, double *values)
+{
+    for (int32_t field = 0; field < FIELDS; field++) {
+        ttiw_view view = ttiw_packed_view(&t->whole, TTIW_FLOAT64, values + field * t->nodes);
+        TTIW_TRY(ttiw_engine_read(engine, state, field, &t->whole, &view));
+    }
+    return TTIW_OK;
+}
+
+ttiw_status put_state(const trial *t, const ttiw_engine *engine, int32_t state, const double *values)
+{
+    for (int32_t field = 0; field < FIELDS; field++) {
+        ttiw_view view = ttiw_packed_view(&t->whole, TTIW_FLOAT64, (double *)values + field * t->nodes);
+        TTIW_TRY(ttiw_engine_write(engine, state, field, &t->whole, &view));
+    }
+    return TTIW_OK;
+}
+
+ttiw_status stir(trial *t, int32_t state)
+{
+    ttiw_random_fill(t->position, FIELDS * t->nodes, -1, 2, t->states[0]);
+    t->position += (uint64_t)(FIELDS * t->nodes);
+    for (int64_t at = 0; at < FIELDS * t->nodes && t->subject.problem.free_surface; at += t->whole.hi[2])
+        t->states[0][at] = 0;
+    TTIW_TRY(put_state(t, &t->subject, state, t->states[0]));
+    return put_state(t, &t->judge, state, t->states[0]);
+}
+
+ttiw_status advance(const trial *t, const ttiw_engine *engine, ttiw_states states, int steps)
+{
+    for (int step = 0; step < steps; step++) {
+        TTIW_TRY(ttiw_engine_step(engine, states, &t->whole));
+        TTIW_TRY(ttiw_engine_swap(engine, states));
+    }
+    return TTIW_OK;
+}
+
+ttiw_status expect_close(const trial *t, const double *values, const double *expected, int64_t count, double tolerance)
+{
+    static const char *const names[FIELDS] = {"p", "m", "the other p", "the other m"};
+    double largest = 0, worst = 0;
+    int64_t at = 0;
+    for (int64_t k = 0; k < count; k++) {
+        double error = isnan(values[k]) ? INFINITY : fabs(values[k] - expected[k]);
+        largest = fmax(largest, fabs(expected[k]));
+        at = error > worst ? k : at;
+        worst = fmax(worst, error);
+    }
+    if (worst <= tolerance * largest)
+        return TTIW_OK;
+    const int64_t *shape = t->whole.hi;
+    if (count % t->nodes != 0)
+        return ttiw_fail(t->ctx, STATUS_WRONG, "value %" PRId64 " is %.9g, and should be %.9g", at, values[at], expected[at]);
+    return ttiw_fail(t->ctx, STATUS_WRONG, "%s at node (%" PRId64 ", %" PRId64 ", %" PRId64 ") is %.9g, and should be %.9g", names[at / t->nodes % FIELDS],
+                     at / shape[2] / shape[1] % shape[0], at / shape[2] % shape[1], at % shape[2], values[at], expected[at]);
+}
+
+double round_off(const trial *t)
+{
+    return t->subject.problem.type == TTIW_FLOAT32 ? 2e-6 : 1e-13;
+}
+
+ttiw_status expect_state(const trial *t, int32_t state, const double *expected, double tolerance)
+{
+    TTIW_TRY(get_state(t, &t->subject, state, t->states[2]));
+    return expect_close(t, t->states[2], expected, FIELDS * t->nodes, tolerance);
+}
+
+ttiw_status expect_agreement(const trial *t, int32_t state)
+{
+    TTIW_TRY(get_state(t, &t->judge, state, t->states[1]));
+    return expect_state(t, state, t->states[1], round_off(t));
+}

@@ -1,0 +1,58 @@
+/* A plugin and the reference side by side on one small rough medium, and ways to compare what they hold. */
+#ifndef TTIW_TRIAL_H
+#define TTIW_TRIAL_H
+
+#include "command.h"
+#include "solver/solver.h"
+
+#define FIELDS 4
+
+typedef enum { MEDIUM_ROUGH, MEDIUM_UNIFORM, MEDIUM_VTI, MEDIUM_KINDS } medium_kind;
+
+typedef struct trial_case {
+    int64_t shape[3];
+    int order;
+    bool free_surface;
+    medium_kind medium;
+    int32_t states; /* 0 stands for 1. */
+    uint32_t imaged;
+} trial_case;
+
+typedef struct trial {
+    ttiw_context *ctx;
+    ttiw_solver *solver;
+    ttiw_binding reference;
+    ttiw_engine subject, judge;
+    ttiw_box whole;
+    int64_t nodes;
+    double *states[3]; /* Scratch, each for the FIELDS arrays of a state. */
+    uint64_t position; /* In the random stream. */
+} trial;
+
+/* Every state starts at rest. Close the trial even if this fails. */
+ttiw_status open_trial(const invocation *call, const trial_case *spec, trial *t);
+void close_trial(trial *t);
+
+/* Uniform in [low, high), and exact in float32. */
+double draw(trial *t, double low, double high);
+int64_t draw_below(trial *t, int64_t count);
+ttiw_box draw_box(trial *t);
+
+ttiw_status get_state(const trial *t, const ttiw_engine *engine, int32_t state, double *values);
+ttiw_status put_state(const trial *t, const ttiw_engine *engine, int32_t state, const double *values);
+/* Gives a state the same random values on both engines, and leaves them in t->states[0]. */
+ttiw_status stir(trial *t, int32_t state);
+ttiw_status advance(const trial *t, const ttiw_engine *engine, ttiw_states states, int steps);
+
+/* These fail with STATUS_WRONG, naming the worst node. The tolerance is a share of the largest expected value. */
+ttiw_status expect_close(const trial *t, const double *values, const double *expected, int64_t count, double tolerance);
+double round_off(const trial *t);
+ttiw_status expect_state(const trial *t, int32_t state, const double *expected, double tolerance);
+ttiw_status expect_agreement(const trial *t, int32_t state);
+
+/* A check returns TTIW_ERR_UNSUPPORTED if the plugin lacks its slot. */
+typedef ttiw_status check_function(trial *t);
+check_function check_start, check_transfers, check_steps, check_boxes, check_split_boxes, check_restoring, check_states, check_rewriting;
+check_function check_wait, check_estimate, check_zero, check_copy, check_norm, check_points, check_imaging, check_stream, check_mark;
+
+#endif

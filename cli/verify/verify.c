@@ -1,0 +1,150 @@
+/* `verify`: runs each check on its cases, and reports it as passed, failed or unsupported. */
+#include "backend/selection.h"
+#include "json.h"
+#include "verify/trial.h"
+
+enum { PASSED, FAILED, UNSUPPORTED, RESULTS };
+enum { IMAGED = 1 << TTIW_VP | 1 << TTIW_DENSITY | 1 << TTIW_EPSILON | 1 << TTIW_ETA };
+
+typedef struct check {
+    const char *name;
+    check_function *run;
+    const trial_case *cases; /* Ending in one of order 0. Only the first is run with --quick. */
+    int order;               /* If not 0, in place of theirs. */
+} check;
+
+static const trial_case plain[] = {{{9, 10, 13}, 8, false, MEDIUM_ROUGH, 4}, {{13, 27, 70}, 8, true, MEDIUM_ROUGH, 4},
+                                   {{37, 1, 61}, 8, false, MEDIUM_ROUGH, 4}, {{9, 10, 13}, 4, true, MEDIUM_ROUGH, 4},
+                                   {{17, 9, 19}, 12, false, MEDIUM_ROUGH, 4}, {{0}}};
+static const trial_case each_order[] = {{{5, 7, 11}, 8, true}, {{19, 23, 37}, 8}, {{29, 1, 67}, 8}, {{23, 1, 31}, 8, true}, {{3, 2, 5}, 8, true}, {{0}}};
+static const trial_case thin[] = {{{2, 3, 2}, 8}, {{1, 1, 1}, 8}, {{1, 1, 67}, 8, true}, {{67, 1, 1}, 8}, {{1, 67, 1}, 8}, {{1, 19, 23}, 8},
+                                  {{19, 23, 1}, 8}, {{2, 2, 2}, 8, true}, {{2, 1, 2}, 8}, {{3, 41, 2}, 8}, {{0}}};
+static const trial_case near_tiles[] = {{{3, 19, 33}, 8}, {{5, 16, 55}, 8}, {{5, 17, 56}, 8}, {{5, 18, 57}, 8, true}, {{3, 26, 25}, 8},
+                                        {{4, 49, 15}, 8}, {{3, 35, 113}, 8}, {{2, 97, 129}, 8}, {{131, 5, 17}, 8}, {{257, 1, 225}, 8},
+                                        {{3, 3, 1031}, 8}, {{0}}};
+static const trial_case planar[] = {{{13, 1, 61}, 8, true}, {{61, 1, 7}, 8}, {{0}}};
+static const trial_case constant[] = {{{9, 10, 13}, 8, true, MEDIUM_UNIFORM}, {{11, 19, 59}, 8, false, MEDIUM_VTI}, {{21, 1, 23}, 8, false, MEDIUM_UNIFORM},
+                                      {{11, 9, 13}, 16, false, MEDIUM_VTI}, {{0}}};
+static const trial_case imaging[] = {{{9, 10, 13}, 8, true, MEDIUM_ROUGH, 3, IMAGED}, {{21, 1, 23}, 4, false, MEDIUM_VTI, 3, IMAGED}, {{0}}};
+
+static const check checks[] = {
+    {"states start at rest", check_start, plain},
+    {"read and write", check_transfers, plain},
+    {"step, order 2", check_steps, each_order, 2},
+    {"step, order 4", check_steps, each_order, 4},
+    {"step, order 6", check_steps, each_order, 6},
+    {"step, order 8", check_steps, each_order, 8},
+    {"step, order 10", check_steps, each_order, 10},
+    {"step, order 12", check_steps, each_order, 12},
+    {"step, order 14", check_steps, each_order, 14},
+    {"step, order 16", check_steps, each_order, 16},
+    {"step, 2-D", check_steps, planar},
+    {"step, axes of 1 or 2 nodes", check_steps, thin},
+    {"step, shapes near tile sizes", check_steps, near_tiles},
+    {"step, constant properties", check_steps, constant},
+    {"step changes only its box", check_boxes, plain},
+    {"split boxes equal a plain run", check_split_boxes, plain},
+    {"a restored state equals a plain run", check_restoring, plain},
+    {"several states equal a plain run", check_states, plain},
+    {"rewriting part of the model", check_rewriting, plain},
+    {"wait, and deferred reads", check_wait, plain},
+    {"estimate", check_estimate, plain},
+    {"zero", check_zero, plain},
+    {"copy", check_copy, plain},
+    {"norm", check_norm, plain},
+    {"inject and record", check_points, plain},
+    {"scatter and correlate", check_imaging, imaging},
+    {"stream", check_stream, plain},
+    {"mark", check_mark, plain},
+};
+
+static ttiw_status run_case(const invocation *call, const check *c, trial_case spec)
+{
+    spec.order = c->order ? c->order : spec.order;
+    trial t __attribute__((cleanup(close_trial))) = {0};
+    ttiw_status status = open_trial(call, &spec, &t);
+    bool opened = status == TTIW_OK;
+    if (opened)
+        status = c->run(&t);
+    if (status != TTIW_OK && !(opened && status == TTIW_ERR_UNSUPPORTED))
+        ttiw_prefix_message(call->ctx, "%s nodes, order %d%s", as_shape(spec.shape).text, spec.order, spec.free_surface ? ", free surface" : "");
+    return status;
+}
+
+/* The message explains a failure, or the last case that the plugin declined. */
+static int run_check(const invocation *call, const check *c, char *message)
+{
+    int passed = 0;
+    message[0] = 0;
+    for (const trial_case *spec = c->cases; spec->order && (spec == c->cases || !has_flag(call, FLAG_QUICK)); spec++) {
+        ttiw_status status = run_case(call, c, *spec);
+        passed += status == TTIW_OK;
+        if (status != TTIW_OK)
+            snprintf(message, TTIW_MESSAGE_BYTES, "%s", ttiw_context_message(call->ctx));
+        if (status != TTIW_OK && status != TTIW_ERR_UNSUPPORTED)
+            return FAILED;
+    }
+    return passed > 0 ? PASSED : UNSUPPORTED;
+}
+
+static ttiw_status find_backends(const invocation *call, char *device, size_t size)
+{
+    SCOPED_JOB ttiw_job *job = NULL;
+    TTIW_TRY(load_job(call, NULL, &job));
+    ttiw_binding binding;
+    TTIW_TRY(ttiw_bind_named(job, "reference", &binding));
+    TTIW_TRY(ttiw_bind_named(job, call->operands[0], &binding));
+    int32_t count = 0, index = (int32_t)ttiw_job_number(job, TTIW_KEY_DEVICE, 0);
+    TTIW_TRY(ttiw_count_devices(&binding, &count));
+    if (index >= count)
+        return ttiw_reject(job, TTIW_KEY_DEVICE, "%s has %d device(s) here, counted from 0", call->operands[0], count);
+    TTIW_TRY(ttiw_use_device(&binding, index));
+    snprintf(device, size, "%s", binding.device.name);
+    return TTIW_OK;
+}
+
+ttiw_status command_verify(const invocation *call)
+{
+    static const char *const names[RESULTS] = {"passed", "failed", "unsupported"};
+    char device[128], message[TTIW_MESSAGE_BYTES];
+    TTIW_TRY(find_backends(call, device, sizeof device));
+    bool as_json = has_flag(call, FLAG_JSON);
+    json out = {0};
+    if (as_json) {
+        out = json_start();
+        json_text(&out, "backend", call->operands[0]);
+        json_text(&out, "device", device);
+        json_list(&out, "checks");
+    } else {
+        printf("%s on %s\n", call->operands[0], device);
+    }
+    int counts[RESULTS] = {0};
+    for (const check *c = checks; c < checks + TTIW_LENGTH(checks) && !interruption(); c++) {
+        if (!as_json) { /* Named first, so that a crash shows where it happened. */
+            printf("  %-38s", c->name);
+            fflush(stdout);
+        }
+        int result = run_check(call, c, message);
+        counts[result]++;
+        if (as_json) {
+            json_object(&out, NULL);
+            json_text(&out, "name", c->name);
+            json_text(&out, "status", names[result]);
+            json_text(&out, "message", message[0] ? message : NULL);
+            json_close(&out);
+        } else {
+            printf("%s%s%s\n", names[result], !message[0] ? "" : result == PASSED ? ", but declined " : ": ", message);
+        }
+    }
+    if (as_json) {
+        json_close(&out);
+        for (int k = 0; k < RESULTS; k++)
+            json_integer(&out, names[k], counts[k]);
+        json_close(&out);
+    } else {
+        printf("%d passed, %d failed, %d unsupported\n", counts[PASSED], counts[FAILED], counts[UNSUPPORTED]);
+    }
+    if (interruption() || counts[FAILED] > 0 || counts[PASSED] == 0)
+        return ttiw_fail(call->ctx, STATUS_WRONG, "%s %s", call->operands[0], interruption() ? "was not fully verified" : "does not conform");
+    return TTIW_OK;
+}

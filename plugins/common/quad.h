@@ -1,0 +1,143 @@
+/*
+ * The arithmetic of a GPU thread that owns a quad, four consecutive nodes along z, and marches along x.
+ * Radii go up to 4. Loops have constant bounds, so that every array stays in registers.
+ */
+#ifndef TTIW_QUAD_H
+#define TTIW_QUAD_H
+
+#include "physics.h"
+
+#define TTIW_QUAD 4
+#define TTIW_HERE 3 /* In a line of 8 planes, rows or sums, the thread's own. */
+
+#define TTIW_FOR(index, count) TTIW_UNROLL for (int index = 0; index < (count); index++)
+
+typedef struct ttiw_quad {
+    float at[TTIW_QUAD];
+} ttiw_quad;
+
+TTIW_FN ttiw_quad ttiw_zero_quad(void)
+{
+    ttiw_quad quad = {{0, 0, 0, 0}};
+    return quad;
+}
+
+TTIW_FN ttiw_quad ttiw_unpack(float4 packed)
+{
+    ttiw_quad quad = {{packed.x, packed.y, packed.z, packed.w}};
+    return quad;
+}
+
+TTIW_FN float4 ttiw_pack(ttiw_quad quad)
+{
+    float4 packed;
+    packed.x = quad.at[0];
+    packed.y = quad.at[1];
+    packed.z = quad.at[2];
+    packed.w = quad.at[3];
+    return packed;
+}
+
+TTIW_FN ttiw_quad ttiw_load_if(bool wanted, TTIW_GLOBAL const float *array, int64_t index)
+{
+    return wanted ? ttiw_unpack(*(TTIW_GLOBAL const float4 *)(array + index)) : ttiw_zero_quad();
+}
+
+/* D+ across a line of quads. */
+TTIW_FN ttiw_quad ttiw_gradient_across(const ttiw_quad *line, const float *weights, int radius)
+{
+    ttiw_quad sum = ttiw_zero_quad();
+    TTIW_FOR(j, 4)
+        TTIW_FOR(n, TTIW_QUAD)
+            if (j < radius)
+                sum.at[n] = ttiw_fmaf(weights[j], line[TTIW_HERE + 1 + j].at[n] - line[TTIW_HERE - j].at[n], sum.at[n]);
+    return sum;
+}
+
+/* D+ along z, from the quads above, here and below. */
+TTIW_FN ttiw_quad ttiw_gradient_down(ttiw_quad above, ttiw_quad own, ttiw_quad below, bool at_surface, const float *weights, int radius)
+{
+    float u[3 * TTIW_QUAD];
+    TTIW_FOR(n, TTIW_QUAD) {
+        u[n] = at_surface ? -own.at[(TTIW_QUAD - n) % TTIW_QUAD] : above.at[n];
+        u[TTIW_QUAD + n] = own.at[n];
+        u[2 * TTIW_QUAD + n] = below.at[n];
+    }
+    ttiw_quad sum = ttiw_zero_quad();
+    TTIW_FOR(j, 4)
+        TTIW_FOR(n, TTIW_QUAD)
+            if (j < radius)
+                sum.at[n] = ttiw_fmaf(weights[j], u[TTIW_QUAD + n + 1 + j] - u[TTIW_QUAD + n - j], sum.at[n]);
+    return sum;
+}
+
+/* Turns the gradients of p and m into their fluxes. */
+TTIW_FN void ttiw_quad_flux(const ttiw_quad *coefficients, ttiw_quad *p, ttiw_quad *m)
+{
+    TTIW_FOR(n, TTIW_QUAD) {
+        float c[TTIW_FLUX_COEFFICIENTS], of_p[3], of_m[3];
+        TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+            c[k] = coefficients[k].at[n];
+        TTIW_FOR(a, 3) {
+            of_p[a] = p[a].at[n];
+            of_m[a] = m[a].at[n];
+        }
+        ttiw_flux(c, of_p, of_m);
+        TTIW_FOR(a, 3) {
+            p[a].at[n] = of_p[a];
+            m[a].at[n] = of_m[a];
+        }
+    }
+}
+
+/* Adds the term of D- for a flux that lies `offset` nodes on, from -radius to radius - 1. */
+TTIW_FN ttiw_quad ttiw_add_term(ttiw_quad sum, ttiw_quad flux, int offset, const float *weights)
+{
+    TTIW_FOR(n, TTIW_QUAD)
+        sum.at[n] = ttiw_fmaf(offset < 0 ? -weights[-offset - 1] : weights[offset], flux.at[n], sum.at[n]);
+    return sum;
+}
+
+/* Moves the sums on by a plane, and gives each the x flux of the new one. Sum TTIW_HERE + 1 - radius needs no more. */
+TTIW_FN void ttiw_scatter_along_x(ttiw_quad *sums, ttiw_quad flux, const float *weights, int radius)
+{
+    TTIW_FOR(k, 8)
+        if (k > TTIW_HERE - radius && k <= TTIW_HERE + radius)
+            sums[k] = ttiw_add_term(k < TTIW_HERE + radius ? sums[(k + 1) % 8] : ttiw_zero_quad(), flux, TTIW_HERE - k, weights);
+}
+
+TTIW_FN ttiw_quad ttiw_add_divergence_down(ttiw_quad sum, ttiw_quad above, ttiw_quad own, ttiw_quad below, bool at_surface,
+                                           const float *weights, int radius)
+{
+    float flux[3 * TTIW_QUAD];
+    TTIW_FOR(n, TTIW_QUAD) {
+        flux[n] = at_surface ? own.at[TTIW_QUAD - 1 - n] : above.at[n];
+        flux[TTIW_QUAD + n] = own.at[n];
+        flux[2 * TTIW_QUAD + n] = below.at[n];
+    }
+    TTIW_FOR(k, 8) {
+        ttiw_quad shifted = {{flux[k], flux[k + 1], flux[k + 2], flux[k + 3]}};
+        if (k >= TTIW_QUAD - radius && k < TTIW_QUAD + radius)
+            sum = ttiw_add_term(sum, shifted, k - TTIW_QUAD, weights);
+    }
+    return sum;
+}
+
+/* Bit n: the task steps node z + n. */
+TTIW_FN int ttiw_stepped_nodes(const ttiw_task *task, int z)
+{
+    int mask = 0;
+    TTIW_FOR(n, TTIW_QUAD)
+        mask |= (z + n >= (int)task->lo[2] && z + n < (int)task->hi[2]) << n;
+    return task->rehearsal ? 0 : mask;
+}
+
+TTIW_FN ttiw_quad ttiw_advance_quad(ttiw_quad now, ttiw_quad before, ttiw_quad divergence, ttiw_quad scale, ttiw_quad w, int stepped)
+{
+    TTIW_FOR(n, TTIW_QUAD)
+        if (stepped >> n & 1)
+            before.at[n] = ttiw_advance(now.at[n], before.at[n], divergence.at[n], scale.at[n], w.at[n]);
+    return before;
+}
+
+#endif

@@ -1,0 +1,159 @@
+/*
+ * The portable fused kernel, for CUDA, HIP and OpenCL. It assumes no warp size, and needs under 48 KiB of shared memory.
+ *
+ * A thread keeps its quad's planes along x, and the sums that their x fluxes scatter into, in registers. The current
+ * plane and its y and z fluxes pass through shared memory. Loads are issued a plane ahead of their use.
+ * Memory sees 56 bytes a node, and whatever of the halos the cache has lost.
+ */
+#ifndef TTIW_TILED_H
+#define TTIW_TILED_H
+
+#include "quad.h"
+#include "tiling.h"
+
+/* A quad that a thread fetches from each plane. */
+typedef struct ttiw_fetch {
+    bool inside;
+    int offset; /* In a plane of the grid. */
+    int slot;   /* In the shared plane; -1 if the thread has none. */
+} ttiw_fetch;
+
+/* For a row and a lane of the block, or of the halo around it. */
+TTIW_FN ttiw_fetch ttiw_fetch_at(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_column column, int row, int lane)
+{
+    int y = shape.planar ? 0 : column.y - shape.radius + row, z = column.z + TTIW_QUAD * (lane - 1);
+    ttiw_fetch fetch;
+    fetch.inside = column.x < column.end && y >= 0 && y < (int)layout->shape[1] && z >= 0 && z < (int)layout->shape[2];
+    fetch.offset = y * (int)layout->stride[1] + z;
+    fetch.slot = (row + shape.radius - 1) * (shape.lanes + 2) + lane + 1;
+    return fetch;
+}
+
+/* The outer lanes fetch the halo along z, and the first of the other threads that along y. */
+TTIW_FN ttiw_fetch ttiw_halo_fetch(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_column column, int row, int lane)
+{
+    if (lane == 0 || lane == shape.lanes - 1)
+        return ttiw_fetch_at(layout, shape, column, row, lane == 0 ? -1 : shape.lanes);
+    int index = row * (shape.lanes - 2) + lane - 1, halo_row = index / shape.lanes;
+    ttiw_fetch fetch = ttiw_fetch_at(layout, shape, column, halo_row + 1 - shape.radius + (halo_row < shape.radius - 1 ? 0 : shape.rows), index % shape.lanes);
+    if (shape.planar || halo_row >= 2 * shape.radius - 1) {
+        fetch.inside = false;
+        fetch.slot = -1;
+    }
+    return fetch;
+}
+
+TTIW_FN ttiw_quad ttiw_fetch_field(const ttiw_layout *layout, TTIW_GLOBAL const float *field, int state, int x, ttiw_fetch fetch)
+{
+    return ttiw_load_if(fetch.inside && x >= 0 && x < (int)layout->shape[0], field, ttiw_field_index(layout, state, x, 0, fetch.offset));
+}
+
+TTIW_FN ttiw_quad ttiw_fetch_coefficient(const ttiw_layout *layout, const ttiw_arrays *arrays, int c, int x, ttiw_fetch fetch)
+{
+    return ttiw_load_if(fetch.inside && x >= 0 && x < (int)layout->shape[0], arrays->at[TTIW_MEDIUM + c],
+                        ttiw_coefficient_index(layout, c, x, 0, fetch.offset));
+}
+
+TTIW_FN void ttiw_tile_gradient(const ttiw_layout *layout, ttiw_tile_shape shape, const ttiw_quad *planes, TTIW_LOCAL const float4 *own,
+                                bool at_surface, ttiw_quad *gradient)
+{
+    ttiw_quad rows[8];
+    TTIW_FOR(k, 8) {
+        bool shared = !shape.planar && k != TTIW_HERE && k > TTIW_HERE - shape.radius && k <= TTIW_HERE + shape.radius;
+        rows[k] = shared ? ttiw_unpack(own[(k - TTIW_HERE) * (shape.lanes + 2)]) : planes[TTIW_HERE];
+    }
+    gradient[0] = ttiw_gradient_across(planes, layout->weights[0], shape.radius);
+    gradient[1] = shape.planar ? ttiw_zero_quad() : ttiw_gradient_across(rows, layout->weights[1], shape.radius);
+    gradient[2] = ttiw_gradient_down(ttiw_unpack(own[-1]), planes[TTIW_HERE], ttiw_unpack(own[1]), at_surface, layout->weights[2], shape.radius);
+}
+
+TTIW_FN ttiw_quad ttiw_tile_divergence(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_quad sum, const ttiw_quad *flux,
+                                       TTIW_LOCAL const float4 *along_y, TTIW_LOCAL const float4 *along_z, bool at_surface)
+{
+    sum = ttiw_add_divergence_down(sum, ttiw_unpack(along_z[-1]), flux[2], ttiw_unpack(along_z[1]), at_surface, layout->weights[2], shape.radius);
+    TTIW_FOR(k, 8)
+        if (!shape.planar && k - 4 >= -shape.radius && k - 4 < shape.radius)
+            sum = ttiw_add_term(sum, k == 4 ? flux[1] : ttiw_unpack(along_y[(k - 4) * shape.lanes]), k - 4, layout->weights[1]);
+    return sum;
+}
+
+TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, ttiw_tile_shape shape, TTIW_LOCAL float4 *shared,
+                             uint32_t block, int thread)
+{
+    const ttiw_layout *layout = &task->layout;
+    const int radius = shape.radius, lane = thread % shape.lanes, row = thread / shape.lanes, threads = shape.lanes * shape.rows;
+    const int plane_quads = TTIW_PLANE_QUADS(radius, shape.lanes, shape.rows), oldest = TTIW_HERE + 1 - radius, newest = TTIW_HERE + radius;
+    const ttiw_column column = ttiw_column_of(task, shape, block, row);
+    ttiw_fetch own = ttiw_fetch_at(layout, shape, column, row, lane), halo = ttiw_halo_fetch(layout, shape, column, row, lane);
+    const int z = column.z + TTIW_QUAD * (lane - 1), stepped = ttiw_stepped_nodes(task, z);
+    const bool at_surface = layout->free_surface && z == 0;
+    const bool updates = own.inside && lane > 0 && lane < shape.lanes - 1 && z < (int)task->hi[2] &&
+                         (shape.planar || (row >= radius && row <= shape.rows - radius && column.y - radius + row < (int)task->hi[1]));
+    TTIW_LOCAL float4 *fluxes = shared + 2 * plane_quads + thread;
+
+    int x = column.x - radius;
+    ttiw_quad planes[2][8], sums[2][8], next[2], next_halo[2], c[TTIW_FLUX_COEFFICIENTS];
+    TTIW_FOR(u, 2) {
+        TTIW_FOR(k, 8) {
+            sums[u][k] = ttiw_zero_quad();
+            planes[u][k] = k > oldest && k <= newest ? ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state, x + k - TTIW_HERE - 1, own) : ttiw_zero_quad();
+        }
+        next[u] = ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state, x + radius, own);
+        next_halo[u] = ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state, x, halo);
+    }
+    TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+        c[k] = ttiw_fetch_coefficient(layout, arrays, k, x, own);
+
+    /* Every thread must reach every barrier, and the rows of a planar block may have columns of different lengths. */
+    for (int left = (shape.planar ? (int)task->count : column.end - column.x) + 2 * radius - 1; left > 0; left--, x++) {
+        TTIW_FORGET(x);
+        TTIW_FORGET(own.offset);
+        TTIW_FORGET(halo.offset);
+        int behind = x + 1 - radius;
+        ttiw_fetch target = own;
+        target.inside = updates && behind >= column.x && behind < column.end;
+        ttiw_quad before[2], flux[2][3];
+        TTIW_FOR(u, 2) {
+            TTIW_FOR(k, 8)
+                if (k >= oldest && k <= newest)
+                    planes[u][k] = k < newest ? planes[u][(k + 1) % 8] : next[u];
+            shared[u * plane_quads + own.slot] = ttiw_pack(planes[u][TTIW_HERE]);
+            if (halo.slot >= 0)
+                shared[u * plane_quads + halo.slot] = ttiw_pack(next_halo[u]);
+            next[u] = ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state, x + 1 + radius, own);
+            next_halo[u] = ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state, x + 1, halo);
+            before[u] = ttiw_fetch_field(layout, arrays->at[TTIW_OTHER + u], column.state, behind, target);
+        }
+        ttiw_quad scale = ttiw_fetch_coefficient(layout, arrays, TTIW_SCALE, behind, target);
+        ttiw_quad w = ttiw_fetch_coefficient(layout, arrays, TTIW_W, behind, target);
+        ttiw_barrier();
+
+        TTIW_FOR(u, 2)
+            ttiw_tile_gradient(layout, shape, planes[u], shared + u * plane_quads + own.slot, at_surface, flux[u]);
+        ttiw_quad_flux(c, flux[0], flux[1]);
+        TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+            c[k] = ttiw_fetch_coefficient(layout, arrays, k, x + 1, own);
+        TTIW_FOR(u, 2) {
+            if (!shape.planar)
+                fluxes[u * threads] = ttiw_pack(flux[u][1]);
+            fluxes[(2 + u) * threads] = ttiw_pack(flux[u][2]);
+            ttiw_scatter_along_x(sums[u], flux[u][0], layout->weights[0], radius);
+        }
+        ttiw_barrier();
+
+        TTIW_FOR(u, 2) {
+            if (updates)
+                sums[u][TTIW_HERE] = ttiw_tile_divergence(layout, shape, sums[u][TTIW_HERE], flux[u], fluxes + u * threads, fluxes + (2 + u) * threads, at_surface);
+            ttiw_quad done = ttiw_zero_quad(), now = done;
+            TTIW_FOR(k, 4) {
+                done = k == oldest ? sums[u][k] : done;
+                now = k == oldest ? planes[u][k] : now;
+            }
+            if (target.inside)
+                *(TTIW_GLOBAL float4 *)(arrays->at[TTIW_OTHER + u] + ttiw_field_index(layout, column.state, behind, 0, own.offset)) =
+                    ttiw_pack(ttiw_advance_quad(now, before[u], done, scale, w, stepped));
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,77 @@
+/* What the files of the CUDA and HIP backend share. */
+#ifndef TTIW_GPU_H
+#define TTIW_GPU_H
+
+#include "vendor.h"
+
+#include "runtime.h"
+#include "tiling.h"
+
+#define MOST_VARIANTS 64
+
+struct hopper_state;
+
+struct step_variant {
+    const char *kernel;
+    const void *function;
+    ttiw_tile_shape shape;
+    int64_t planes;   /* The most in a column. */
+    int64_t resident; /* Blocks that the device runs at once. */
+    bool hopper;
+    int slack, hints;
+};
+
+struct ttiw_runtime {
+    const ttiw_host *host;
+    int device, processors, states;
+    bool debug;
+    GPU(Stream_t) stream;
+    step_variant variants[MOST_VARIANTS];
+    int32_t variant_count;
+    hopper_state *hopper;
+
+    /* For a download that overlaps stepping. */
+    GPU(Stream_t) side_stream;
+    GPU(Event_t) ready;
+    void *pinned, *destination;
+    size_t pinned_bytes, download_bytes;
+};
+
+/* Makes a device current for a scope, and then gives the thread back the one that it had. */
+class device_scope {
+  public:
+    explicit device_scope(int device) : wanted(device)
+    {
+        if (GPU(GetDevice)(&previous) != GPU(Success) || previous != wanted)
+            (void)GPU(SetDevice)(wanted);
+    }
+    ~device_scope()
+    {
+        if (previous != wanted)
+            (void)GPU(SetDevice)(previous);
+    }
+    device_scope(const device_scope &) = delete;
+    device_scope &operator=(const device_scope &) = delete;
+
+  private:
+    int wanted, previous = 0;
+};
+
+ttiw_status gpu_status(const ttiw_host *host, GPU(Error_t) error, const char *doing);
+#define GPU_TRY(host, call, doing) TTIW_TRY(gpu_status(host, call, doing))
+
+ttiw_status launch_kernel(ttiw_runtime *runtime, const void *function, int64_t blocks, int threads, void **arguments,
+                          size_t shared_bytes, const char *name);
+
+ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout);
+/* Whether the device can run the kernels in this build. */
+GPU(Error_t) probe_kernels(void);
+
+#if defined(TTIW_HOPPER_KERNEL)
+/* Stores the kernels that suit this device and layout, and counts them. */
+ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout, step_variant *kernels, int *count);
+ttiw_status hopper_step(ttiw_runtime *runtime, const step_variant &variant, const ttiw_task &task, const ttiw_buffers &buffers);
+void hopper_release(ttiw_runtime *runtime);
+#endif
+
+#endif

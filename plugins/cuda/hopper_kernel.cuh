@@ -1,0 +1,285 @@
+/*
+ * The order-8 step for capability 9. It does the portable kernel's arithmetic, but the copy engine brings every tile
+ * to shared memory a plane or two ahead, z fluxes pass between lanes by shuffles, and a plane needs one barrier.
+ *
+ * One block stays on each multiprocessor and takes column after column. Blocks keep within a few planes of each other,
+ * so that the halo that one has fetched is still in L2 when its neighbour wants it.
+ */
+#ifndef TTIW_HOPPER_KERNEL_CUH
+#define TTIW_HOPPER_KERNEL_CUH
+
+#include "bulk_copy.cuh"
+#include "quad.h"
+#include "tiling.h"
+
+namespace hopper {
+
+constexpr int RADIUS = 4, LANES = 16, ROWS = 24, THREADS = LANES * ROWS;
+constexpr int FIELD_LANES = LANES + 2, FIELD_ROWS = ROWS + 2 * RADIUS - 1;
+constexpr int INNER_LANES = LANES - 2, INNER_ROWS = ROWS - (2 * RADIUS - 1);
+constexpr int RING = RADIUS + 2; /* The current plane, those ahead that the stencil reaches, and one on its way. */
+
+template <int QUADS> struct alignas(128) tile {
+    static constexpr uint32_t bytes = QUADS * sizeof(float4);
+    float4 at[QUADS];
+};
+using field_tile = tile<FIELD_LANES * FIELD_ROWS>;
+using flux_tile = tile<THREADS>;
+using inner_tile = tile<INNER_LANES * INNER_ROWS>;
+
+enum { BEFORE_P, BEFORE_M, SCALE, W, UPDATE_INPUTS };
+
+struct workspace {
+    field_tile fields[RING][2];
+    flux_tile coefficients[2][TTIW_FLUX_COEFFICIENTS];
+    flux_tile y_fluxes[2][2];
+    inner_tile update_inputs[UPDATE_INPUTS];
+    uint64_t plane_landed[2], inputs_landed, fluxes_stored;
+};
+
+struct tensor_maps {
+    CUtensorMap now[2], coefficients[TTIW_FLUX_COEFFICIENTS], update_inputs[UPDATE_INPUTS];
+};
+
+struct pacing {
+    uint32_t *planes_done; /* By all blocks together. */
+    uint32_t columns;
+    int slack;
+    int hints;
+};
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+
+/* A constant coefficient is one plane, which must still give zeros outside the grid. */
+TTIW_FN int coefficient_plane(const ttiw_layout &layout, int c, int x)
+{
+    return x < 0 || x >= (int)layout.shape[0] ? -1 : layout.coefficient_stride[c] ? x : 0;
+}
+
+TTIW_FN void fetch_fields(workspace &space, const tensor_maps &maps, const ttiw_column &column, int x, int slot, uint64_t *barrier)
+{
+    TTIW_FOR(u, 2)
+        copy_box(&space.fields[slot][u], &maps.now[u], column.state, x, column.y - (2 * RADIUS - 1), column.z - 2 * TTIW_QUAD, barrier, evict_normal_policy());
+}
+
+/* What the fluxes of plane x still lack: its coefficients, and the last `planes` planes of the fields that they reach. */
+TTIW_FN void fetch_plane(workspace &space, const tensor_maps &maps, const ttiw_layout &layout, const ttiw_column &column, int x, int stage, int last_slot, int planes)
+{
+    uint64_t *barrier = &space.plane_landed[stage];
+    barrier_expect(barrier, 2 * planes * field_tile::bytes + TTIW_FLUX_COEFFICIENTS * flux_tile::bytes);
+    for (int k = planes - 1; k >= 0; k--)
+        fetch_fields(space, maps, column, x + RADIUS - k, last_slot - k, barrier);
+    TTIW_FOR(c, TTIW_FLUX_COEFFICIENTS)
+        copy_box(&space.coefficients[stage][c], &maps.coefficients[c], 0, coefficient_plane(layout, c, x), column.y - RADIUS, column.z - TTIW_QUAD, barrier, evict_normal_policy());
+}
+
+TTIW_FN void fetch_update_inputs(workspace &space, const tensor_maps &maps, const ttiw_layout &layout, const ttiw_column &column, int x, int hints)
+{
+    barrier_expect(&space.inputs_landed, UPDATE_INPUTS * inner_tile::bytes);
+    TTIW_FOR(k, UPDATE_INPUTS) {
+        int plane = k < SCALE ? x : coefficient_plane(layout, TTIW_SCALE + k - SCALE, x);
+        copy_box(&space.update_inputs[k], &maps.update_inputs[k], k < SCALE ? column.state : 0, plane, column.y, column.z, &space.inputs_landed,
+                 plane == x && (hints & (k < SCALE ? 1 : 2)) ? evict_first_policy() : evict_normal_policy());
+    }
+}
+
+/* Only a hint: the wait is bounded, in case some blocks are not yet running. */
+TTIW_FN uint32_t keep_pace(const pacing &pace, uint32_t planes, uint32_t seen)
+{
+    atomicAdd(pace.planes_done, 1);
+    int needed = ((int)planes - pace.slack) * (int)gridDim.x;
+    for (int tries = 0; (int)seen < needed && tries < 16; tries++)
+        seen = *(volatile uint32_t *)pace.planes_done;
+    return *(volatile uint32_t *)pace.planes_done;
+}
+
+TTIW_FN ttiw_quad from_lane(ttiw_quad quad, int offset)
+{
+    TTIW_FOR(n, TTIW_QUAD)
+        quad.at[n] = offset < 0 ? __shfl_up_sync(~0u, quad.at[n], 1) : __shfl_down_sync(~0u, quad.at[n], 1);
+    return quad;
+}
+
+#define SHAPE (ttiw_tile_shape{RADIUS, LANES, ROWS, false})
+
+/* All warps meet here, from either of the two loops below. */
+TTIW_FN void meet(void)
+{
+    asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
+}
+
+TTIW_FN void announce_fluxes(workspace &space)
+{
+    __syncwarp();
+    if (threadIdx.x % 32 == 0)
+        barrier_arrive(&space.fluxes_stored);
+}
+
+/* A thread's way through one column. Of the 8 planes that d/dx reaches, it holds the first HELD, and the ring the rest. */
+template <int HELD> struct marcher {
+    ttiw_quad line[2][8];
+    int y, z, slot;
+    bool at_surface;
+
+    __device__ __forceinline__ marcher(const ttiw_layout &layout, const ttiw_arrays &arrays, const ttiw_column &column)
+        : y(column.y - RADIUS + (int)threadIdx.x / LANES), z(column.z + TTIW_QUAD * ((int)threadIdx.x % LANES - 1)), slot(0), at_surface(layout.free_surface && z == 0)
+    {
+        bool inside = y >= 0 && y < (int)layout.shape[1] && z >= 0 && z < (int)layout.shape[2];
+        TTIW_FOR(k, HELD) {
+            int x = column.x - RADIUS - TTIW_HERE + k;
+            TTIW_FOR(u, 2)
+                line[u][k] = ttiw_load_if(inside && x >= 0 && x < (int)layout.shape[0], arrays.at[TTIW_NOW + u], ttiw_field_index(&layout, column.state, x, y, z));
+        }
+    }
+
+    /* Computes the fluxes of the next plane, and stores those along y. */
+    __device__ __forceinline__ void compute(const ttiw_layout &layout, workspace &space, uint32_t planes, ttiw_quad (&flux)[2][3])
+    {
+        const int thread = (int)threadIdx.x, own = thread + thread / LANES * 2 + (RADIUS - 1) * FIELD_LANES + 1, stage = planes % 2;
+        barrier_wait(&space.plane_landed[stage], planes / 2 % 2);
+        TTIW_FOR(u, 2) {
+            TTIW_FOR(k, 8) {
+                int ahead = slot + k - TTIW_HERE;
+                if (k >= HELD)
+                    line[u][k] = ttiw_unpack(space.fields[ahead >= RING ? ahead - RING : ahead][u].at[own]);
+            }
+            const float4 *centre = space.fields[slot][u].at + own;
+            ttiw_quad rows[8];
+            TTIW_FOR(k, 8)
+                rows[k] = k == TTIW_HERE ? line[u][k] : ttiw_unpack(centre[(k - TTIW_HERE) * FIELD_LANES]);
+            flux[u][0] = ttiw_gradient_across(line[u], layout.weights[0], RADIUS);
+            flux[u][1] = ttiw_gradient_across(rows, layout.weights[1], RADIUS);
+            flux[u][2] = ttiw_gradient_down(ttiw_unpack(centre[-1]), line[u][TTIW_HERE], ttiw_unpack(centre[1]), at_surface, layout.weights[2], RADIUS);
+        }
+        ttiw_quad c[TTIW_FLUX_COEFFICIENTS];
+        TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+            c[k] = ttiw_unpack(space.coefficients[stage][k].at[thread]);
+        ttiw_quad_flux(c, flux[0], flux[1]);
+        TTIW_FOR(u, 2)
+            space.y_fluxes[stage][u].at[thread] = ttiw_pack(flux[u][1]);
+    }
+
+    __device__ __forceinline__ void move_on()
+    {
+        slot = slot + 1 == RING ? 0 : slot + 1;
+        TTIW_FOR(u, 2)
+            TTIW_FOR(k, HELD)
+                line[u][k] = line[u][k + 1];
+    }
+};
+
+/* Warps whose rows are all halo have time and registers to spare, so they also drive the copies and keep the pace. */
+template <bool SPLIT> TTIW_FN void serve(const ttiw_task &task, const ttiw_arrays &arrays, const tensor_maps &maps, const pacing &pace, workspace &space)
+{
+    const ttiw_layout &layout = task.layout;
+    const bool copies = threadIdx.x == 0, paces = threadIdx.x == 32 && pace.slack;
+    uint32_t planes = 0, seen = 0;
+    for (uint32_t index = blockIdx.x; index < pace.columns; index += gridDim.x) {
+        const ttiw_column column = ttiw_column_of(&task, SHAPE, index, 0);
+        const int first = column.x - RADIUS, last = column.end + RADIUS - 2;
+        meet();
+        if (copies) {
+            fetch_plane(space, maps, layout, column, first, planes % 2, RADIUS, RADIUS + 1);
+            fetch_plane(space, maps, layout, column, first + 1, (planes + 1) % 2, RADIUS + 1, 1);
+        }
+        marcher<7> march(layout, arrays, column);
+        for (int x = first; x <= last; x++, planes++, march.move_on()) {
+            ttiw_quad flux[2][3];
+            march.compute(layout, space, planes, flux);
+            if (SPLIT) {
+                announce_fluxes(space);
+                barrier_wait(&space.fluxes_stored, planes % 2);
+            } else {
+                meet();
+            }
+            if (copies && x + 1 - TTIW_HERE >= column.x && x < last)
+                fetch_update_inputs(space, maps, layout, column, x + 1 - TTIW_HERE, pace.hints);
+            if (copies && x + 2 <= last)
+                fetch_plane(space, maps, layout, column, x + 2, planes % 2, march.slot, 1);
+            if (paces)
+                seen = keep_pace(pace, planes, seen);
+            __syncwarp();
+        }
+    }
+    if (paces) /* So that nobody waits for a block that has ended. */
+        atomicAdd(pace.planes_done, (pace.columns + gridDim.x - 1) / gridDim.x * (uint32_t)(task.count + 2 * RADIUS - 1) - planes);
+}
+
+template <int HELD, bool SPLIT> TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const pacing &pace, workspace &space)
+{
+    const ttiw_layout &layout = task.layout;
+    const int thread = (int)threadIdx.x, lane = thread % LANES, row = thread / LANES;
+    uint32_t planes = 0, updated = 0; /* Counts that give the barriers' phases. */
+    for (uint32_t index = blockIdx.x; index < pace.columns; index += gridDim.x) {
+        const ttiw_column column = ttiw_column_of(&task, SHAPE, index, 0);
+        meet();
+        marcher<HELD> march(layout, arrays, column);
+        const bool updates = lane > 0 && lane < LANES - 1 && row <= ROWS - RADIUS && march.y < (int)task.hi[1] && march.z < (int)task.hi[2];
+        const int stepped = ttiw_stepped_nodes(&task, march.z), inner = updates ? (row - RADIUS) * INNER_LANES + lane - 1 : 0;
+        int64_t at = ttiw_field_index(&layout, column.state, column.x, march.y, march.z);
+        ttiw_quad sums[2][8] = {};
+        for (int done = 1 - 2 * RADIUS, length = column.end - column.x; done < length; done++, planes++, march.move_on()) {
+            ttiw_quad flux[2][3];
+            march.compute(layout, space, planes, flux);
+            TTIW_FOR(u, 2)
+                ttiw_scatter_along_x(sums[u], flux[u][0], layout.weights[0], RADIUS);
+            if (done >= 0) {
+                barrier_wait(&space.inputs_landed, updated++ % 2);
+                const ttiw_quad scale = ttiw_unpack(space.update_inputs[SCALE].at[inner]), w = ttiw_unpack(space.update_inputs[W].at[inner]);
+                TTIW_FOR(u, 2) {
+                    float4 next = ttiw_pack(ttiw_advance_quad(march.line[u][0], ttiw_unpack(space.update_inputs[u].at[inner]), sums[u][0], scale, w, stepped));
+                    float4 *to = reinterpret_cast<float4 *>(arrays.at[TTIW_OTHER + u] + at);
+                    if (updates && pace.hints & 4)
+                        __stcs(to, next);
+                    else if (updates)
+                        *to = next;
+                }
+                at += layout.stride[0];
+            }
+            if (SPLIT)
+                announce_fluxes(space);
+            TTIW_FOR(u, 2)
+                sums[u][TTIW_HERE] = ttiw_add_divergence_down(sums[u][TTIW_HERE], from_lane(flux[u][2], -1), flux[u][2], from_lane(flux[u][2], 1), march.at_surface, layout.weights[2], RADIUS);
+            if (SPLIT)
+                barrier_wait(&space.fluxes_stored, planes % 2);
+            else
+                meet();
+            TTIW_FOR(u, 2) {
+                const float4 *along_y = space.y_fluxes[planes % 2][u].at + (row <= ROWS - RADIUS ? thread : thread - LANES);
+                TTIW_FOR(k, 8)
+                    sums[u][TTIW_HERE] = ttiw_add_term(sums[u][TTIW_HERE], k == RADIUS ? flux[u][1] : ttiw_unpack(along_y[(k - RADIUS) * LANES]), k - RADIUS, layout.weights[1]);
+            }
+        }
+    }
+}
+
+template <int HELD, bool SPLIT>
+__global__ void __launch_bounds__(THREADS, 1) step(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays, GPU_ARGUMENT tensor_maps maps, GPU_ARGUMENT pacing pace)
+{
+    extern __shared__ __align__(128) char memory[];
+    workspace &space = *reinterpret_cast<workspace *>(memory);
+    if (threadIdx.x == 0) {
+        barrier_create(&space.plane_landed[0], 1);
+        barrier_create(&space.plane_landed[1], 1);
+        barrier_create(&space.inputs_landed, 1);
+        barrier_create(&space.fluxes_stored, THREADS / 32);
+    }
+    const int first_row = __shfl_sync(~0u, (int)threadIdx.x / LANES, 0); /* A shuffle shows the compiler that it is uniform. */
+    if (first_row >= RADIUS && first_row <= ROWS - RADIUS)
+        update<HELD, SPLIT>(task, arrays, pace, space);
+    else
+        serve<SPLIT>(task, arrays, maps, pace, space);
+}
+
+#else
+
+template <int HELD, bool SPLIT> __global__ void step(ttiw_task, ttiw_arrays, tensor_maps, pacing)
+{
+    __trap();
+}
+
+#endif
+
+} // namespace hopper
+
+#endif

@@ -1,0 +1,195 @@
+/* Devices, memory and streams, through CUDA or HIP. */
+#include "gpu.h"
+
+#include <initializer_list>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+ttiw_status gpu_status(const ttiw_host *host, GPU(Error_t) error, const char *doing)
+{
+    if (error == GPU(Success))
+        return TTIW_OK;
+    (void)GPU(GetLastError)(); /* Clears it, if it is not one that sticks. */
+    return host->fail(host, error == GPU(ErrorMemoryAllocation) ? TTIW_ERR_MEMORY : TTIW_ERR_DEVICE, GPU_API " failed while %s: %s", doing,
+                      GPU(GetErrorString)(error));
+}
+
+ttiw_status ttiw_runtime_count(const ttiw_host *host, int32_t *count)
+{
+    GPU(Error_t) error = GPU(GetDeviceCount)(count);
+    if (error == GPU(Success) && *count > 0)
+        return TTIW_OK;
+    (void)GPU(GetLastError)();
+    if (error == GPU(ErrorInsufficientDriver))
+        return host->fail(host, TTIW_ERR_UNSUPPORTED, "there is no NVIDIA driver, or it is older than this build's toolkit");
+    return host->fail(host, TTIW_ERR_UNSUPPORTED, GPU_API " finds no GPU (%s)", GPU(GetErrorString)(error));
+}
+
+ttiw_status ttiw_runtime_describe(const ttiw_host *host, int32_t index, ttiw_device *device)
+{
+    device_scope scope(index);
+    gpuDeviceProperties properties;
+    size_t free_bytes = 0, total_bytes = 0;
+    int driver = 0, toolkit = 0;
+    GPU_TRY(host, GPU(GetDeviceProperties)(&properties, index), "asking about the device");
+    GPU_TRY(host, GPU(MemGetInfo)(&free_bytes, &total_bytes), "opening the device");
+    GPU_TRY(host, GPU(DriverGetVersion)(&driver), "asking about the driver");
+    GPU_TRY(host, GPU(RuntimeGetVersion)(&toolkit), "asking about the runtime");
+    if (probe_kernels() != GPU(Success))
+        return host->fail(host, TTIW_ERR_UNSUPPORTED, "this build has no code for %s (%s); build it for that architecture", properties.name,
+                          GPU(GetErrorString)(GPU(GetLastError)()));
+    device->kind = GPU_PRIORITY > 0 ? TTIW_DEVICE_GPU : TTIW_DEVICE_OTHER;
+    device->priority = GPU_PRIORITY;
+    device->free_bytes = (int64_t)free_bytes;
+    snprintf(device->name, sizeof device->name, "%.127s", properties.name);
+    snprintf(device->runtime, sizeof device->runtime, GPU_API " runtime %d, driver %d, capability %d.%d, %d multiprocessors", toolkit, driver,
+             properties.major, properties.minor, properties.multiProcessorCount);
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout, ttiw_runtime **out)
+{
+    ttiw_runtime *runtime = *out = static_cast<ttiw_runtime *>(calloc(1, sizeof *runtime));
+    if (!runtime)
+        return host->fail(host, TTIW_ERR_MEMORY, "out of host memory");
+    runtime->host = host;
+    runtime->device = problem->device;
+    runtime->states = problem->states;
+    runtime->debug = problem->debug != 0;
+    device_scope scope(runtime->device);
+    gpuDeviceProperties properties;
+    GPU_TRY(host, GPU(GetDeviceProperties)(&properties, runtime->device), "asking about the device");
+    runtime->processors = properties.multiProcessorCount;
+    GPU_TRY(host, GPU(StreamCreateWithFlags)(&runtime->stream, GPU(StreamNonBlocking)), "creating a stream");
+    GPU_TRY(host, GPU(StreamCreateWithFlags)(&runtime->side_stream, GPU(StreamNonBlocking)), "creating a stream");
+    GPU_TRY(host, GPU(EventCreateWithFlags)(&runtime->ready, GPU(EventDisableTiming)), "creating an event");
+    return list_variants(runtime, layout);
+}
+
+void ttiw_runtime_close(ttiw_runtime *runtime)
+{
+    device_scope scope(runtime->device);
+    for (GPU(Stream_t) stream : {runtime->stream, runtime->side_stream}) {
+        if (stream) {
+            (void)GPU(StreamSynchronize)(stream);
+            (void)GPU(StreamDestroy)(stream);
+        }
+    }
+    if (runtime->ready)
+        (void)GPU(EventDestroy)(runtime->ready);
+    if (runtime->pinned)
+        (void)gpuFreePinned(runtime->pinned);
+#if defined(TTIW_HOPPER_KERNEL)
+    hopper_release(runtime);
+#endif
+    free(runtime);
+}
+
+static size_t bytes_of(int64_t floats)
+{
+    return (size_t)floats * sizeof(float);
+}
+
+ttiw_status ttiw_runtime_allocate(ttiw_runtime *runtime, int64_t size, void **buffer)
+{
+    device_scope scope(runtime->device);
+    GPU(Error_t) error = GPU(Malloc)(buffer, bytes_of(size));
+    size_t free_bytes = 0, total_bytes = 0;
+    if (error == GPU(ErrorMemoryAllocation) && GPU(MemGetInfo)(&free_bytes, &total_bytes) == GPU(Success)) {
+        (void)GPU(GetLastError)();
+        return runtime->host->fail(runtime->host, TTIW_ERR_MEMORY, "%.3g GB more is needed, and the GPU has %.3g of its %.3g GB free",
+                                   (double)bytes_of(size) / 1e9, (double)free_bytes / 1e9, (double)total_bytes / 1e9);
+    }
+    GPU_TRY(runtime->host, error, "allocating");
+    return ttiw_runtime_zero(runtime, *buffer, 0, size);
+}
+
+void ttiw_runtime_free(ttiw_runtime *runtime, void *buffer)
+{
+    device_scope scope(runtime->device);
+    if (buffer)
+        (void)GPU(Free)(buffer);
+}
+
+static ttiw_status copy(ttiw_runtime *runtime, void *to, const void *from, int64_t size, GPU(MemcpyKind) kind)
+{
+    device_scope scope(runtime->device);
+    return gpu_status(runtime->host, GPU(MemcpyAsync)(to, from, bytes_of(size), kind, runtime->stream), "copying");
+}
+
+ttiw_status ttiw_runtime_upload(ttiw_runtime *runtime, void *buffer, int64_t size, const void *from)
+{
+    TTIW_TRY(copy(runtime, buffer, from, size, GPU(MemcpyHostToDevice)));
+    return ttiw_runtime_wait(runtime);
+}
+
+ttiw_status ttiw_runtime_download(ttiw_runtime *runtime, void *buffer, int64_t size, void *to)
+{
+    TTIW_TRY(copy(runtime, to, buffer, size, GPU(MemcpyDeviceToHost)));
+    return ttiw_runtime_wait(runtime);
+}
+
+ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset, int64_t size)
+{
+    return copy(runtime, static_cast<float *>(to) + to_offset, static_cast<float *>(from) + from_offset, size, GPU(MemcpyDeviceToDevice));
+}
+
+ttiw_status ttiw_runtime_zero(ttiw_runtime *runtime, void *buffer, int64_t offset, int64_t size)
+{
+    device_scope scope(runtime->device);
+    return gpu_status(runtime->host, GPU(MemsetAsync)(static_cast<float *>(buffer) + offset, 0, bytes_of(size), runtime->stream), "zeroing");
+}
+
+ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime)
+{
+    device_scope scope(runtime->device);
+    return gpu_status(runtime->host, GPU(StreamSynchronize)(runtime->stream), "running queued work (solver.debug = yes finds which)");
+}
+
+/* On the runtime's own thread, so that the caller can go on queueing steps. */
+static void deliver(GPU(Stream_t), GPU(Error_t) error, void *argument)
+{
+    const ttiw_runtime *runtime = static_cast<ttiw_runtime *>(argument);
+    if (error == GPU(Success))
+        memcpy(runtime->destination, runtime->pinned, runtime->download_bytes);
+}
+
+static ttiw_status start_download(ttiw_runtime *runtime, void *buffer, int64_t size, void *to)
+{
+    const ttiw_host *host = runtime->host;
+    device_scope scope(runtime->device);
+    runtime->destination = to;
+    runtime->download_bytes = bytes_of(size);
+    if (runtime->download_bytes > runtime->pinned_bytes) {
+        if (runtime->pinned)
+            GPU_TRY(host, gpuFreePinned(runtime->pinned), "freeing pinned memory");
+        runtime->pinned = nullptr;
+        runtime->pinned_bytes = 0;
+        GPU_TRY(host, gpuAllocatePinned(&runtime->pinned, runtime->download_bytes), "allocating pinned memory");
+        runtime->pinned_bytes = runtime->download_bytes;
+    }
+    GPU_TRY(host, GPU(EventRecord)(runtime->ready, runtime->stream), "recording an event");
+    GPU_TRY(host, GPU(StreamWaitEvent)(runtime->side_stream, runtime->ready, 0), "joining streams");
+    GPU_TRY(host, GPU(MemcpyAsync)(runtime->pinned, buffer, runtime->download_bytes, GPU(MemcpyDeviceToHost), runtime->side_stream), "downloading");
+    return gpu_status(host, GPU(StreamAddCallback)(runtime->side_stream, deliver, runtime, 0), "downloading");
+}
+
+static ttiw_status finish_download(ttiw_runtime *runtime)
+{
+    device_scope scope(runtime->device);
+    return gpu_status(runtime->host, GPU(StreamSynchronize)(runtime->side_stream), "downloading");
+}
+
+static const ttiw_option options[] = {
+    {"kernel", "portable, portable-LANESxROWS, two-pass or, with CUDA on capability 9, hopper; by default the fastest"},
+    {"planes", "the most planes along x that a block marches through"},
+    TTIW_TUNE_OPTION,
+    {nullptr, nullptr},
+};
+
+#if !defined(__HIP_DEVICE_COMPILE__)
+const ttiw_runtime_traits ttiw_traits = {
+    "fused kernels on a GPU, through " GPU_API, options, GPU_PRIORITY, 4, false, start_download, finish_download,
+};
+#endif

@@ -1,0 +1,112 @@
+/*
+ * Enough of CUDA to run the portable kernels' own source on a CPU: a coroutine for each thread of a block, which
+ * yields at a barrier. A test aid, never a backend.
+ */
+#ifndef TTIW_EMULATED_CUDA_RUNTIME_H
+#define TTIW_EMULATED_CUDA_RUNTIME_H
+
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define GPU_PRIORITY 0
+#define __global__
+#define __shared__ static
+#define __launch_bounds__(...)
+
+struct alignas(16) float4 {
+    float x, y, z, w;
+};
+
+struct dim3 {
+    unsigned x;
+    explicit dim3(unsigned length = 0) noexcept : x(length)
+    {
+    }
+};
+
+extern dim3 threadIdx, blockIdx;
+void __syncthreads();
+
+enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorInsufficientDriver, cudaErrorLaunchFailure };
+enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
+enum { cudaStreamNonBlocking, cudaEventDisableTiming };
+using cudaStream_t = void *;
+using cudaEvent_t = void *;
+struct cudaFuncAttributes {
+};
+struct cudaDeviceProp {
+    char name[256];
+    int major, minor, multiProcessorCount;
+};
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream);
+cudaError_t cudaMalloc(void **memory, size_t bytes);
+
+/* Everything happens at once and in order, so most calls have nothing to do. */
+#define DOES_NOTHING(name)                                                                                             \
+    template <typename... Arguments> cudaError_t name(Arguments...)                                                    \
+    {                                                                                                                  \
+        return cudaSuccess;                                                                                            \
+    }
+DOES_NOTHING(cudaGetLastError)
+DOES_NOTHING(cudaGetDevice)
+DOES_NOTHING(cudaSetDevice)
+DOES_NOTHING(cudaMemGetInfo)
+DOES_NOTHING(cudaDriverGetVersion)
+DOES_NOTHING(cudaRuntimeGetVersion)
+DOES_NOTHING(cudaFuncGetAttributes)
+DOES_NOTHING(cudaStreamCreateWithFlags)
+DOES_NOTHING(cudaStreamSynchronize)
+DOES_NOTHING(cudaStreamDestroy)
+DOES_NOTHING(cudaStreamWaitEvent)
+DOES_NOTHING(cudaEventCreateWithFlags)
+DOES_NOTHING(cudaEventRecord)
+DOES_NOTHING(cudaEventDestroy)
+
+inline const char *cudaGetErrorString(cudaError_t error)
+{
+    return error == cudaErrorLaunchFailure ? "some threads of a block left while others waited at a barrier" : "out of memory";
+}
+
+inline cudaError_t cudaGetDeviceCount(int *count)
+{
+    *count = 1;
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *, int, size_t)
+{
+    *blocks = 1;
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaFree(void *memory)
+{
+    free(memory);
+    return cudaSuccess;
+}
+
+#define cudaHostAlloc(memory, bytes, flags) cudaMalloc(memory, bytes)
+#define cudaFreeHost cudaFree
+
+inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind, cudaStream_t)
+{
+    memcpy(to, from, bytes);
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t)
+{
+    memset(to, value, bytes);
+    return cudaSuccess;
+}
+
+inline cudaError_t cudaStreamAddCallback(cudaStream_t stream, void (*callback)(cudaStream_t, cudaError_t, void *), void *argument, unsigned)
+{
+    callback(stream, cudaSuccess, argument);
+    return cudaSuccess;
+}
+
+#endif

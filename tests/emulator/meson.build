@@ -1,0 +1,15 @@
+if not add_languages('cpp', native: false, required: get_option('tests'))
+  subdir_done()
+endif
+
+shared_module(
+  'emulated',
+  files('backend.cpp', 'emulator.cpp') + plugin_entry,
+  name_prefix: '',
+  c_args: '-DTTIW_BACKEND_NAME="emulated"',
+  cpp_args: ['-O1', '-ffp-contract=off', '-U_FORTIFY_SOURCE'],
+  link_with: plugin_host,
+  dependencies: [maths, threads],
+  include_directories: plugin_include,
+  gnu_symbol_visibility: 'hidden',
+)
