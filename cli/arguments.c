@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "command.h"
+#include "io/draft.h"
 
 typedef struct flag_rule {
     const char *spelling, *short_spelling, *values, *meaning;
@@ -90,6 +91,20 @@ ttiw_status flag_number(const invocation *call, flag which, double least, double
     if (text && !(ttiw_parse_number(text, strlen(text), value) && *value >= least && *value <= greatest && (!whole || *value == floor(*value))))
         return ttiw_refuse(call->ctx, "%s %s: it must be a %snumber from %.10g to %.10g", rules[which].spelling, text, whole ? "whole " : "", least, greatest);
     return TTIW_OK;
+}
+
+ttiw_status check_destination(const invocation *call, const char *path, const char *extensions)
+{
+    if (call->operand_count > 0 && ttiw_same_file(path, call->operands[0]))
+        return ttiw_refuse(call->ctx, "%s is the input, and would be overwritten; choose another name", path);
+    if (!ttiw_has_extension(path, extensions))
+        return ttiw_refuse(call->ctx, "%s: the name must end in .%s", path, extensions);
+    return ttiw_check_writable(call->ctx, path);
+}
+
+ttiw_status require_pictures(ttiw_context *ctx)
+{
+    return TTIW_HAS_CAIRO ? TTIW_OK : ttiw_fail(ctx, TTIW_ERR_UNSUPPORTED, "this build cannot draw; install cairo's development files, and build again");
 }
 
 void destroy_job(ttiw_job **job)

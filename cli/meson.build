@@ -9,11 +9,20 @@ cli_sources = files(
   'pending.c',
   'timing/bench.c',
   'timing/benchmark.c',
+  'timing/child.c',
+  'timing/compare.c',
   'timing/measurement.c',
+  'timing/report.c',
+  'timing/small_copy.c',
   'timing/spot_check.c',
   'verify/optional.c',
   'verify/required.c',
   'verify/trial.c',
   'verify/verify.c',
 )
-cli_dependencies = [core_dep, declare_dependency(include_directories: '.')]
+cairo = dependency('cairo', required: get_option('plots'))
+cli_dependencies = [
+  core_dep,
+  cairo,
+  declare_dependency(include_directories: '.', compile_args: '-DTTIW_HAS_CAIRO=@0@'.format(cairo.found().to_int())),
+]

@@ -17,7 +17,7 @@ subdir('toolkit')
 
 # Each folder adds its name and its shared_module arguments here if it can be built.
 modules = {}
-foreach backend : ['reference', 'openmp', 'cuda']
+foreach backend : ['reference', 'openmp', 'cuda', 'hip', 'opencl', 'openacc']
   subdir(backend)
   built_backends += {backend: modules.has_key(backend)}
 endforeach

@@ -59,12 +59,7 @@ static ttiw_status time_steps(const ttiw_engine *engine, int64_t steps, ttiw_pro
 /* The first step pays for tuning and for loading kernels; the second shows what one costs. */
 static ttiw_status warm_up(ttiw_solver *solver, measurement *m, double *step_seconds)
 {
-    const ttiw_binding *backend = &solver->backend;
-    snprintf(m->backend, sizeof m->backend, "%s", backend->table.name);
-    memcpy(m->device, backend->device.name, sizeof m->device);
-    memcpy(m->runtime, backend->device.runtime, sizeof m->runtime);
-    m->device_index = backend->device_index;
-    m->device_kind = backend->device.kind;
+    describe_device(&solver->backend, m);
     m->order = ttiw_solver_order(solver);
     m->steps = solver->timing.steps;
     m->bytes = solver->device_bytes;

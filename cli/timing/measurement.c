@@ -10,6 +10,15 @@ measurement blank_measurement(void)
                          .setup_seconds = NAN, .warm_up_seconds = NAN, .ceiling = NAN, .error = NAN};
 }
 
+void describe_device(const ttiw_binding *backend, measurement *m)
+{
+    snprintf(m->backend, sizeof m->backend, "%s", backend->table.name);
+    memcpy(m->device, backend->device.name, sizeof m->device);
+    memcpy(m->runtime, backend->device.runtime, sizeof m->runtime);
+    m->device_index = backend->device_index;
+    m->device_kind = backend->device.kind;
+}
+
 const char *kind_name(int32_t kind)
 {
     return kind == TTIW_DEVICE_CPU ? "CPU" : kind == TTIW_DEVICE_GPU ? "GPU" : "other";

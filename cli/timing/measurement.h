@@ -15,6 +15,7 @@ typedef enum { OUTCOME_OK, OUTCOME_WRONG, OUTCOME_UNSUPPORTED, OUTCOME_SKIPPED, 
 typedef struct measurement {
     char backend[64], device[128], runtime[256], message[1024];
     int32_t device_index, device_kind, order, repeats;
+    int32_t work; /* Which of a sweep's sizes and orders. */
     outcome outcome;
     int64_t shape[3], steps, bytes;
     double node_steps;
@@ -27,6 +28,7 @@ typedef struct measurement {
 /* ---- measurement.c ---- */
 
 measurement blank_measurement(void);
+void describe_device(const ttiw_binding *backend, measurement *m);
 const char *kind_name(int32_t kind);
 const char *outcome_name(outcome which);
 double gpts_per_second(const measurement *m);
@@ -55,9 +57,7 @@ ttiw_status spot_check(const ttiw_solver *solver, double *error);
 
 /* ---- small_copy.c ---- */
 
-#define TRACE_TOLERANCE 1e-4
-
 /* The relative L2 error of a backend's traces, on a copy of the solver's job that the reference can afford. */
-ttiw_status check_small_copy(const ttiw_solver *solver, double *error);
+ttiw_status check_small_copy(const ttiw_solver *solver, double *error, double *tolerance);
 
 #endif

@@ -18,10 +18,15 @@ double ttiw_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-int ttiw_worker_count(void)
+int ttiw_core_count(void)
 {
     cpu_set_t cpus;
-    long count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
+}
+
+int ttiw_worker_count(void)
+{
+    long count = ttiw_core_count();
     const char *limit = getenv("OMP_NUM_THREADS");
     long asked = limit ? strtol(limit, NULL, 10) : 0;
     if (asked > 0 && asked < count)

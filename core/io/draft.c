@@ -10,6 +10,18 @@
 
 #include "base/text.h"
 
+ttiw_status ttiw_check_writable(ttiw_context *ctx, const char *path)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists ? !S_ISREG(status.st_mode) : errno == ENAMETOOLONG)
+        return ttiw_refuse(ctx, exists ? "%s exists, and is not an ordinary file" : "the name %s is too long", path);
+    TTIW_SCOPED char *directory = ttiw_path_beside(path, ".");
+    if (!directory)
+        return ttiw_out_of_memory(ctx);
+    return access(directory, W_OK | X_OK) == 0 ? TTIW_OK : ttiw_refuse(ctx, "cannot write in the directory of %s: %m", path);
+}
+
 ttiw_status ttiw_draft_open(ttiw_context *ctx, const char *path, ttiw_draft *draft)
 {
     TTIW_SCOPED char *name = ttiw_format("%s" TTIW_DRAFT_ENDING, path);
@@ -71,4 +83,12 @@ ttiw_status ttiw_draft_publish(ttiw_context *ctx, ttiw_draft *draft, int64_t siz
         return ttiw_fail(ctx, TTIW_ERR_IO, "cannot rename %s to %s: %m", draft->file.path, draft->final_path);
     ttiw_sync_directory(draft->final_path);
     return TTIW_OK;
+}
+
+ttiw_status ttiw_write_whole_file(ttiw_context *ctx, const char *path, const void *data, size_t size)
+{
+    TTIW_SCOPED_DRAFT ttiw_draft draft = {0};
+    TTIW_TRY(ttiw_draft_open(ctx, path, &draft));
+    TTIW_TRY(ttiw_file_write(ctx, &draft.file, 0, data, size));
+    return ttiw_draft_publish(ctx, &draft, (int64_t)size);
 }

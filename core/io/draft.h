@@ -13,6 +13,9 @@ typedef struct ttiw_draft {
     bool kept;              /* Whether closing leaves the file. At first, whether it already held anything. */
 } ttiw_draft;
 
+/* Refuses a path that is something other than a file, or whose directory cannot be written in. */
+ttiw_status ttiw_check_writable(ttiw_context *ctx, const char *path);
+
 /* Takes over what an earlier run left. Close the draft even if this fails. */
 ttiw_status ttiw_draft_open(ttiw_context *ctx, const char *path, ttiw_draft *draft);
 void ttiw_draft_close(ttiw_draft *draft);
@@ -20,6 +23,8 @@ void ttiw_draft_close(ttiw_draft *draft);
 
 /* Cuts the file to a size, makes it durable, and renames it. */
 ttiw_status ttiw_draft_publish(ttiw_context *ctx, ttiw_draft *draft, int64_t size);
+
+ttiw_status ttiw_write_whole_file(ttiw_context *ctx, const char *path, const void *data, size_t size);
 
 ttiw_status ttiw_file_sync(ttiw_context *ctx, const ttiw_file *file);
 /* Makes the names in a file's directory durable, where the file system can. */

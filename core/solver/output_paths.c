@@ -1,8 +1,5 @@
 /* Refuses an output that cannot be written, or that would replace an input, before any work is done. */
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "solver/outputs.h"
@@ -36,19 +33,9 @@ static ttiw_status check_path(const ttiw_job *job, const ttiw_model *model, ttiw
         const char *input = input_named(job, model, name);
         if (input)
             return ttiw_reject(job, key, "%s is also an input (%s), and would be overwritten; choose another name", name, input);
-        struct stat status;
-        bool exists = stat(name, &status) == 0;
-        if (exists ? !S_ISREG(status.st_mode) : errno == ENAMETOOLONG)
-            return ttiw_reject(job, key, exists ? "%s exists, and is not an ordinary file" : "the name %s is too long", name);
+        TTIW_TRY(ttiw_blame(job, key, ttiw_check_writable(job->ctx, name)));
     }
-    if (!ttiw_has_extension(path, extensions))
-        return ttiw_reject(job, key, "the name must end in %s, which chooses the format", advice);
-    TTIW_SCOPED char *directory = ttiw_path_beside(path, ".");
-    if (!directory)
-        return ttiw_out_of_memory(job->ctx);
-    if (access(directory, W_OK | X_OK) != 0)
-        return ttiw_reject(job, key, "cannot write in the directory of %s: %m", path);
-    return TTIW_OK;
+    return ttiw_has_extension(path, extensions) ? TTIW_OK : ttiw_reject(job, key, "the name must end in %s, which chooses the format", advice);
 }
 
 /* Neither need exist yet. */

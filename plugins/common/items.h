@@ -11,11 +11,11 @@
 
 #define TTIW_ITEM(name) TTIW_FN void ttiw_##name(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
 
+/* The host keeps boxes under 2^32 nodes. */
 TTIW_FN int64_t ttiw_box_item_index(const ttiw_task *task, int64_t item)
 {
-    int node[3];
-    ttiw_locate(task->lo, task->hi, item, node);
-    return ttiw_field_index(&task->layout, task->first_state, node[0], node[1], node[2]);
+    uint32_t ny = (uint32_t)(task->hi[1] - task->lo[1]), nz = (uint32_t)(task->hi[2] - task->lo[2]), row = (uint32_t)item / nz;
+    return ttiw_field_index(&task->layout, task->first_state, task->lo[0] + row / ny, task->lo[1] + row % ny, task->lo[2] + (uint32_t)item % nz);
 }
 
 /* Moves the task's box between contiguous staging and the first buffer. An item is a node. */
@@ -94,7 +94,7 @@ TTIW_ITEM(inject)
         sums[1] = ttiw_fmaf(point->weights[1], value, sums[1]);
     }
     const ttiw_layout *layout = &task->layout;
-    float scale = ttiw_coefficient(layout, arrays, TTIW_SCALE, node);
+    float scale = arrays->at[TTIW_MEDIUM + TTIW_SCALE][ttiw_coefficient_index(layout, TTIW_SCALE, node[0], node[1], node[2])];
     int64_t at = ttiw_field_index(layout, tile->state, node[0], node[1], node[2]);
     TTIW_UNROLL
     for (int u = 0; u < 2; u++)
@@ -144,12 +144,12 @@ TTIW_ITEM(norm_merge)
 
 TTIW_ITEM(flux_pass)
 {
-    ttiw_store_flux(task, arrays, item);
+    ttiw_store_fluxes(task, arrays, (uint32_t)item, task->layout.radius);
 }
 
 TTIW_ITEM(update_pass)
 {
-    ttiw_update_from_flux(task, arrays, item);
+    ttiw_update_from_fluxes(task, arrays, (uint32_t)item, task->layout.radius);
 }
 
 /* Reads twelve arrays and writes two, as a step must at least. An item is a float of each, padding or not. */

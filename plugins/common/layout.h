@@ -47,6 +47,10 @@ enum {
     TTIW_BUFFERS
 };
 
+/* The kernels of items.h, each a loop over independent items. */
+#define TTIW_ITEM_KERNELS(X)                                                                                           \
+    X(box_in) X(box_out) X(record) X(inject) X(norm) X(norm_merge) X(flux_pass) X(update_pass) X(stream)
+
 typedef struct ttiw_arrays {
     TTIW_GLOBAL float *at[TTIW_BUFFERS];
 } ttiw_arrays;
@@ -59,6 +63,12 @@ typedef struct ttiw_task {
     int64_t count; /* Of points, of tiles of points, or of planes that a block marches through. */
     int64_t rehearsal; /* Non-zero: a step writes back the values that it found. */
 } ttiw_task;
+
+/* The weight in D- of a flux that lies `offset` nodes on, from -radius to radius - 1. */
+TTIW_FN float ttiw_divergence_weight(const float *weights, int offset)
+{
+    return offset < 0 ? -weights[-offset - 1] : weights[offset];
+}
 
 TTIW_FN int64_t ttiw_field_index(const ttiw_layout *layout, int64_t state, int64_t x, int64_t y, int64_t z)
 {

@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "stencil.h"
+#include "two_pass.h"
 
 enum {
     FRONT_PAD = 32,          /* Floats before the first node: room for the widest stencil, and 128-byte aligned. */
     PIECE_NODES = 1 << 19,   /* Large enough to hide a launch, small enough to stay in the host's cache. */
-    SLAB_NODES = 1 << 24,    /* Two passes recompute fluxes between slabs, so slabs are made about this large... */
+    SLAB_NODES = 1 << 25,    /* Two passes recompute fluxes between slabs, so slabs are made about this large... */
     LEAST_SLAB_PLANES = 16,  /* ...and at least this thick. */
     LARGEST_PLANE = 1 << 26, /* Kernels index a few planes with 32 bits. */
     LONGEST_AXIS = 1 << 24
@@ -59,12 +60,11 @@ static void size_work(bool fused, ttiw_footprint *footprint)
     footprint->work = footprint->piece_nodes * (ttiw_traits.host_memory ? 1 : TTIW_COEFFICIENTS);
     if (fused)
         return;
-    int64_t halo[3];
-    for (int a = 0; a < 3; a++)
-        halo[a] = layout->shape[a] > 1 ? 2 * layout->radius - 1 : 0;
-    int64_t flux_plane = (layout->shape[1] + halo[1]) * (layout->shape[2] + halo[2]);
+    int64_t lo[3], hi[3];
+    ttiw_flux_box(&(ttiw_task){*layout, .hi = {1, layout->shape[1], layout->shape[2]}}, lo, hi);
+    int64_t flux_plane = (hi[1] - lo[1]) * (hi[2] - lo[2]);
     footprint->slab_planes = TTIW_MIN(layout->shape[0], TTIW_MAX(SLAB_NODES / flux_plane, LEAST_SLAB_PLANES));
-    footprint->work = TTIW_MAX(footprint->work, 6 * (footprint->slab_planes + halo[0]) * flux_plane);
+    footprint->work = TTIW_MAX(footprint->work, 6 * (footprint->slab_planes + hi[0] - lo[0] - 1) * flux_plane);
 }
 
 static ttiw_status measure(const ttiw_host *host, const ttiw_problem *problem, ttiw_footprint *footprint)

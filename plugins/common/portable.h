@@ -30,14 +30,18 @@ typedef long int64_t;
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TTIW_FN static __device__ __forceinline__
 #define TTIW_HOST_FN static __host__ __device__ __forceinline__
+#if defined(__CUDA_ARCH__) || defined(__clang__)
 #define TTIW_UNROLL _Pragma("unroll")
+#else
+#define TTIW_UNROLL
+#endif
 #define ttiw_fmaf fmaf
 #else
 #define TTIW_FN static inline __attribute__((always_inline))
 #define TTIW_HOST_FN TTIW_FN
 #define TTIW_UNROLL _Pragma("GCC unroll 32")
 /* Every build turns contraction off and fuses by hand, so that rounding cannot vary with tiling or unrolling. */
-#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__aarch64__)
+#if defined(__FP_FAST_FMAF) || defined(__FMA__) || defined(__aarch64__) || defined(_OPENACC)
 #define ttiw_fmaf __builtin_fmaf
 #else
 #define ttiw_fmaf(a, b, c) ((a) * (b) + (c))
@@ -45,6 +49,8 @@ typedef long int64_t;
 #endif
 
 #endif
+
+#define TTIW_FOR(index, count) TTIW_UNROLL for (int index = 0; (index) < (count); (index)++)
 
 /* Hides a value's history from NVIDIA's compiler, which would otherwise keep a pointer into every array in registers. */
 #if defined(__CUDA_ARCH__) || defined(__NV_CL_C_VERSION)

@@ -10,8 +10,6 @@
 #define TTIW_QUAD 4
 #define TTIW_HERE 3 /* In a line of 8 planes, rows or sums, the thread's own. */
 
-#define TTIW_FOR(index, count) TTIW_UNROLL for (int index = 0; index < (count); index++)
-
 typedef struct ttiw_quad {
     float at[TTIW_QUAD];
 } ttiw_quad;
@@ -90,11 +88,10 @@ TTIW_FN void ttiw_quad_flux(const ttiw_quad *coefficients, ttiw_quad *p, ttiw_qu
     }
 }
 
-/* Adds the term of D- for a flux that lies `offset` nodes on, from -radius to radius - 1. */
 TTIW_FN ttiw_quad ttiw_add_term(ttiw_quad sum, ttiw_quad flux, int offset, const float *weights)
 {
     TTIW_FOR(n, TTIW_QUAD)
-        sum.at[n] = ttiw_fmaf(offset < 0 ? -weights[-offset - 1] : weights[offset], flux.at[n], sum.at[n]);
+        sum.at[n] = ttiw_fmaf(ttiw_divergence_weight(weights, offset), flux.at[n], sum.at[n]);
     return sum;
 }
 

@@ -2,14 +2,18 @@
 #include "plan.h"
 #include "two_pass.h"
 
+enum { SHORTEST_MARCH = 4, LONGEST_MARCH = 64, ENOUGH_ITEMS = 1 << 19 };
+
 static ttiw_status step_in_slabs(ttiw_plan *plan, ttiw_task *task, const ttiw_buffers *buffers, const ttiw_box *box)
 {
     for (ttiw_box slab = *box; slab.lo[0] < box->hi[0]; slab.lo[0] = slab.hi[0]) {
         slab.hi[0] = TTIW_MIN(slab.lo[0] + plan->footprint.slab_planes, box->hi[0]);
         ttiw_task_set_box(task, &slab);
         int64_t lo[3], hi[3], fluxes = ttiw_flux_box(task, lo, hi);
-        TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_flux_pass, task, buffers, fluxes));
-        TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_update_pass, task, buffers, ttiw_box_nodes(&slab)));
+        int64_t longest = TTIW_MAX(SHORTEST_MARCH, TTIW_MIN(fluxes / ENOUGH_ITEMS, LONGEST_MARCH));
+        task->count = TTIW_CEIL_DIV(hi[0] - lo[0], TTIW_CEIL_DIV(hi[0] - lo[0], longest));
+        TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_flux_pass, task, buffers, ttiw_count_marches(task, lo, hi)));
+        TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_update_pass, task, buffers, ttiw_count_marches(task, slab.lo, slab.hi)));
     }
     return TTIW_OK;
 }

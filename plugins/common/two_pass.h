@@ -1,114 +1,160 @@
 /*
  * A step in two passes, for problems that a backend has no fused kernel for: fluxes to the work buffer, then their
- * divergence. It sums in the same order as the fused GPU kernels, so that either gives the same bits.
+ * divergence. An item marches along x, so that only y and z neighbours come from the cache. It sums in the same order
+ * as the fused GPU kernels, and gives the same bits. Memory sees 112 bytes a node.
  */
 #ifndef TTIW_TWO_PASS_H
 #define TTIW_TWO_PASS_H
 
 #include "physics.h"
 
-/* The node that is an item of a box, z fastest. The host keeps boxes under 2^32 items. */
-TTIW_FN void ttiw_locate(const int64_t *lo, const int64_t *hi, int64_t item, int *node)
-{
-    uint32_t ny = (uint32_t)(hi[1] - lo[1]), nz = (uint32_t)(hi[2] - lo[2]), row = (uint32_t)item / nz;
-    node[0] = (int)lo[0] + (int)(row / ny);
-    node[1] = (int)lo[1] + (int)(row % ny);
-    node[2] = (int)lo[2] + (int)((uint32_t)item - row * nz);
-}
+#define TTIW_LINE (2 * TTIW_MAX_RADIUS)
+#define TTIW_PATCH_LENGTH 32 /* Consecutive items cover a patch of a y-z plane this long... */
+#define TTIW_PATCH_ROWS 8    /* ...and, unless the box is thinner, this wide. */
 
-TTIW_FN float ttiw_coefficient(const ttiw_layout *layout, const ttiw_arrays *arrays, int c, const int *node)
+/* The box of fluxes that the task's box needs, with rows of whole memory sectors. Returns its size. */
+TTIW_HOST_FN int64_t ttiw_flux_box(const ttiw_task *task, int64_t *lo, int64_t *hi)
 {
-    return arrays->at[TTIW_MEDIUM + c][ttiw_coefficient_index(layout, c, node[0], node[1], node[2])];
-}
-
-/* The box of fluxes that the task's box needs. Returns its size. */
-TTIW_FN int64_t ttiw_flux_box(const ttiw_task *task, int64_t *lo, int64_t *hi)
-{
-    int64_t size = 1;
-    TTIW_UNROLL
-    for (int a = 0; a < 3; a++) {
+    TTIW_FOR(a, 3) {
         bool varies = task->layout.shape[a] > 1;
         lo[a] = task->lo[a] - (varies ? task->layout.radius : 0);
         hi[a] = task->hi[a] + (varies ? task->layout.radius - 1 : 0);
-        size *= hi[a] - lo[a];
     }
-    return size;
+    lo[2] &= ~(int64_t)7;
+    hi[2] = (hi[2] + 7) & ~(int64_t)7;
+    return (hi[0] - lo[0]) * (hi[1] - lo[1]) * (hi[2] - lo[2]);
 }
 
-TTIW_FN float ttiw_gradient(const ttiw_layout *layout, TTIW_GLOBAL const float *u, int axis, int z)
+TTIW_HOST_FN uint32_t ttiw_patch_rows(const int64_t *lo, const int64_t *hi)
 {
-    int64_t stride = axis == 2 ? 1 : layout->stride[axis];
-    bool mirrored = axis == 2 && layout->free_surface;
+    return hi[1] - lo[1] < TTIW_PATCH_ROWS ? 1 : TTIW_PATCH_ROWS;
+}
+
+/* The items that cover a box in marches of task->count planes. */
+TTIW_HOST_FN int64_t ttiw_count_marches(const ttiw_task *task, const int64_t *lo, const int64_t *hi)
+{
+    int64_t rows = ttiw_patch_rows(lo, hi);
+    return ((hi[0] - lo[0] - 1) / task->count + 1) * ((hi[1] - lo[1] - 1) / rows + 1) * rows *
+           ((hi[2] - lo[2] - 1) / TTIW_PATCH_LENGTH + 1) * TTIW_PATCH_LENGTH;
+}
+
+/* Finds where an item starts, and returns how many planes it takes. */
+TTIW_FN int ttiw_locate_march(const ttiw_task *task, const int64_t *lo, const int64_t *hi, uint32_t item, int *node)
+{
+    uint32_t rows = ttiw_patch_rows(lo, hi), row = item / TTIW_PATCH_LENGTH, patch = row / rows;
+    uint32_t along_z = (uint32_t)(hi[2] - lo[2] - 1) / TTIW_PATCH_LENGTH + 1, along_y = (uint32_t)(hi[1] - lo[1] - 1) / rows + 1;
+    node[0] = (int)lo[0] + (int)(patch / along_z / along_y) * (int)task->count;
+    node[1] = (int)lo[1] + (int)(patch / along_z % along_y * rows + row % rows);
+    node[2] = (int)lo[2] + (int)(patch % along_z * TTIW_PATCH_LENGTH + item % TTIW_PATCH_LENGTH);
+    int left = (int)hi[0] - node[0];
+    return node[1] >= hi[1] || node[2] >= hi[2] ? 0 : left < task->count ? left : (int)task->count;
+}
+
+/* Slides a line of the 2 radius values that a difference along x needs, which ends at index TTIW_MAX_RADIUS - 1 + radius. */
+TTIW_FN void ttiw_slide(float *line, float newest, int radius)
+{
+    TTIW_FOR(k, TTIW_LINE)
+        line[k] = k >= TTIW_MAX_RADIUS - 1 + radius ? newest : line[(k + 1) % TTIW_LINE];
+}
+
+/* Within `mirrored` nodes of a free surface, values above it are the odd image of those below. */
+TTIW_FN float ttiw_gradient(TTIW_GLOBAL const float *u, float own, int stride, int mirrored, const float *weights, int radius)
+{
     float sum = 0;
-    TTIW_UNROLL
-    for (int j = 1; j <= TTIW_MAX_RADIUS; j++) {
-        if (j > layout->radius)
-            break;
-        float behind = mirrored && z < j - 1 ? -u[j - 1 - 2 * z] : u[(1 - j) * stride];
-        sum = ttiw_fmaf(layout->weights[axis][j - 1], u[j * stride] - behind, sum);
-    }
-    return sum;
-}
-
-/* An item is a node of the flux box. Above a free surface only the z flux is used, and it is even. */
-TTIW_FN void ttiw_store_flux(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    const ttiw_layout *layout = &task->layout;
-    int64_t lo[3], hi[3], size = ttiw_flux_box(task, lo, hi);
-    int node[3];
-    ttiw_locate(lo, hi, item, node);
-    if (layout->free_surface && node[2] < 0)
-        node[2] = -node[2] - 1;
-
-    float flux[2][3] = {{0, 0, 0}, {0, 0, 0}};
-    if (node[0] >= 0 && node[0] < layout->shape[0] && node[1] >= 0 && node[1] < layout->shape[1] && node[2] >= 0 &&
-        node[2] < layout->shape[2]) {
-        int64_t at = ttiw_field_index(layout, task->first_state, node[0], node[1], node[2]);
-        float c[TTIW_FLUX_COEFFICIENTS];
-        TTIW_UNROLL
-        for (int k = 0; k < TTIW_FLUX_COEFFICIENTS; k++) {
-            c[k] = ttiw_coefficient(layout, arrays, k, node);
-            if (layout->shape[k % 3] > 1)
-                flux[k / 3][k % 3] = ttiw_gradient(layout, arrays->at[TTIW_NOW + k / 3] + at, k % 3, node[2]);
+    TTIW_FOR(j, TTIW_MAX_RADIUS) {
+        if (j < radius) {
+            float behind = j == 0 ? own : u[j > mirrored ? j - 2 * mirrored : -j * stride];
+            sum = ttiw_fmaf(weights[j], u[(j + 1) * stride] - (j > mirrored ? -behind : behind), sum);
         }
-        ttiw_flux(c, flux[0], flux[1]);
     }
-    TTIW_UNROLL
-    for (int k = 0; k < 6; k++)
-        arrays->at[TTIW_WORK][k * size + item] = flux[k / 3][k % 3];
-}
-
-/* Adds D- of a flux to a sum, in order of position, as kernels that march along an axis must. */
-TTIW_FN float ttiw_add_divergence(const ttiw_layout *layout, TTIW_GLOBAL const float *flux, int axis, int64_t stride,
-                                  int from, int to, float sum)
-{
-    TTIW_UNROLL
-    for (int k = -TTIW_MAX_RADIUS; k < TTIW_MAX_RADIUS; k++)
-        if (k >= from && k < to && layout->shape[axis] > 1)
-            sum = ttiw_fmaf(k < 0 ? -layout->weights[axis][-k - 1] : layout->weights[axis][k], flux[k * stride], sum);
     return sum;
 }
 
-/* An item is a node of the task's box. */
-TTIW_FN void ttiw_update_from_flux(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
+/* Above a free surface only the z flux is used, and it is even. */
+TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays, uint32_t item, int radius)
 {
     const ttiw_layout *layout = &task->layout;
-    int64_t lo[3], hi[3], size = ttiw_flux_box(task, lo, hi);
-    int node[3], radius = layout->radius;
-    ttiw_locate(task->lo, task->hi, item, node);
-    int64_t row = hi[2] - lo[2], plane = row * (hi[1] - lo[1]);
-    int64_t from = (node[0] - lo[0]) * plane + (node[1] - lo[1]) * row + node[2] - lo[2];
-    int64_t at = ttiw_field_index(layout, task->first_state, node[0], node[1], node[2]);
-    float scale = ttiw_coefficient(layout, arrays, TTIW_SCALE, node), w = ttiw_coefficient(layout, arrays, TTIW_W, node);
-    TTIW_UNROLL
-    for (int u = 0; u < 2; u++) {
-        TTIW_GLOBAL const float *flux = arrays->at[TTIW_WORK] + size * 3 * u + from;
-        float sum = ttiw_add_divergence(layout, flux, 0, plane, -radius, 1, 0);
-        sum = ttiw_add_divergence(layout, flux + 2 * size, 2, 1, -radius, radius, sum);
-        sum = ttiw_add_divergence(layout, flux + size, 1, row, -radius, radius, sum);
-        sum = ttiw_add_divergence(layout, flux, 0, plane, 1, radius, sum);
-        TTIW_GLOBAL float *other = arrays->at[TTIW_OTHER + u] + at;
-        *other = ttiw_advance(arrays->at[TTIW_NOW + u][at], *other, sum, scale, w);
+    int64_t lo[3], hi[3], size = ttiw_flux_box(task, lo, hi), plane = (hi[1] - lo[1]) * (hi[2] - lo[2]);
+    int node[3], planes = ttiw_locate_march(task, lo, hi, item, node), nx = (int)layout->shape[0];
+    int y = node[1], z = layout->free_surface && node[2] < 0 ? -node[2] - 1 : node[2];
+    bool inside = planes > 0 && y >= 0 && y < layout->shape[1] && z >= 0 && z < layout->shape[2];
+    TTIW_GLOBAL float *to = arrays->at[TTIW_WORK] + (node[0] - lo[0]) * plane + (y - lo[1]) * (hi[2] - lo[2]) + node[2] - lo[2];
+    float lines[2][TTIW_LINE];
+    TTIW_FOR(k, 2 * TTIW_LINE) {
+        int offset = k % TTIW_LINE - TTIW_MAX_RADIUS, x = node[0] + offset;
+        bool wanted = inside && offset > -radius && offset < radius && x >= 0 && x < nx;
+        lines[k / TTIW_LINE][k % TTIW_LINE] = wanted ? arrays->at[TTIW_NOW + k / TTIW_LINE][ttiw_field_index(layout, task->first_state, x, y, z)] : 0;
+    }
+    for (int x = node[0]; x < node[0] + planes; x++, to += plane) {
+        int64_t at = ttiw_field_index(layout, task->first_state, x, y, z);
+        float flux[2][3] = {{0, 0, 0}, {0, 0, 0}}, c[TTIW_FLUX_COEFFICIENTS];
+        TTIW_FOR(u, 2)
+            ttiw_slide(lines[u], inside && x + radius < nx ? arrays->at[TTIW_NOW + u][at + radius * layout->stride[0]] : 0, radius);
+        if (inside && x >= 0 && x < nx) {
+            TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+                c[k] = arrays->at[TTIW_MEDIUM + k][ttiw_coefficient_index(layout, k, x, y, z)];
+            TTIW_FOR(u, 2) {
+                TTIW_GLOBAL const float *field = arrays->at[TTIW_NOW + u] + at;
+                const float *here = lines[u] + TTIW_MAX_RADIUS - 1;
+                TTIW_FOR(j, TTIW_MAX_RADIUS)
+                    if (j < radius)
+                        flux[u][0] = ttiw_fmaf(layout->weights[0][j], here[j + 1] - here[-j], flux[u][0]);
+                flux[u][1] = ttiw_gradient(field, *here, (int)layout->stride[1], TTIW_MAX_RADIUS, layout->weights[1], radius);
+                flux[u][2] = ttiw_gradient(field, *here, 1, layout->free_surface && z < radius ? z : TTIW_MAX_RADIUS, layout->weights[2], radius);
+            }
+            ttiw_flux(c, flux[0], flux[1]);
+        }
+        TTIW_FOR(k, 6)
+            to[k * size] = flux[k / 3][k % 3];
+    }
+}
+
+/* In order of position, as kernels that scatter along an axis must. */
+TTIW_FN float ttiw_add_divergence(float sum, TTIW_GLOBAL const float *flux, int stride, const float *weights, int radius)
+{
+    TTIW_FOR(k, TTIW_LINE)
+        if (k - TTIW_MAX_RADIUS >= -radius && k - TTIW_MAX_RADIUS < radius)
+            sum = ttiw_fmaf(ttiw_divergence_weight(weights, k - TTIW_MAX_RADIUS), flux[(k - TTIW_MAX_RADIUS) * stride], sum);
+    return sum;
+}
+
+TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *arrays, uint32_t item, int radius)
+{
+    const ttiw_layout *layout = &task->layout;
+    int64_t lo[3], hi[3], size = ttiw_flux_box(task, lo, hi), row = hi[2] - lo[2], plane = row * (hi[1] - lo[1]);
+    int node[3], planes = ttiw_locate_march(task, task->lo, task->hi, item, node), y = node[1], z = node[2];
+    if (planes == 0)
+        return;
+    /* Along an axis of one node, the weights are zero and the neighbours are the node itself. */
+    int64_t stride_x = layout->shape[0] > 1 ? plane : 0;
+    int stride_y = layout->shape[1] > 1 ? (int)row : 0, stride_z = layout->shape[2] > 1;
+    TTIW_GLOBAL const float *flux = arrays->at[TTIW_WORK] + (node[0] - lo[0]) * plane + (y - lo[1]) * row + z - lo[2];
+    float lines[2][TTIW_LINE];
+    TTIW_FOR(k, 2 * TTIW_LINE) {
+        int offset = k % TTIW_LINE - TTIW_MAX_RADIUS - 1;
+        lines[k / TTIW_LINE][k % TTIW_LINE] = offset >= -radius && offset < radius - 1 ? flux[3 * (k / TTIW_LINE) * size + offset * stride_x] : 0;
+    }
+    for (int x = node[0]; x < node[0] + planes; x++, flux += plane) {
+        int64_t at = ttiw_field_index(layout, task->first_state, x, y, z);
+        float scale = arrays->at[TTIW_MEDIUM + TTIW_SCALE][ttiw_coefficient_index(layout, TTIW_SCALE, x, y, z)];
+        float w = arrays->at[TTIW_MEDIUM + TTIW_W][ttiw_coefficient_index(layout, TTIW_W, x, y, z)], next[2];
+        TTIW_FOR(u, 2) {
+            TTIW_GLOBAL const float *own = flux + 3 * u * size;
+            ttiw_slide(lines[u], own[(radius - 1) * stride_x], radius);
+            float sum = 0;
+            TTIW_FOR(k, TTIW_LINE) {
+                int offset = k - TTIW_MAX_RADIUS;
+                if (offset >= -radius && offset < radius)
+                    sum = ttiw_fmaf(ttiw_divergence_weight(layout->weights[0], offset), lines[u][k], sum);
+                if (offset == 0) {
+                    sum = ttiw_add_divergence(sum, own + 2 * size, stride_z, layout->weights[2], radius);
+                    sum = ttiw_add_divergence(sum, own + size, stride_y, layout->weights[1], radius);
+                }
+            }
+            next[u] = ttiw_advance(arrays->at[TTIW_NOW + u][at], arrays->at[TTIW_OTHER + u][at], sum, scale, w);
+        }
+        TTIW_FOR(u, 2)
+            arrays->at[TTIW_OTHER + u][at] = next[u];
     }
 }
 

@@ -4,30 +4,16 @@
 
 #include "vendor.h"
 
-#include "runtime.h"
-#include "tiling.h"
-
-#define MOST_VARIANTS 64
+#include "tile_variants.h"
 
 struct hopper_state;
-
-struct step_variant {
-    const char *kernel;
-    const void *function;
-    ttiw_tile_shape shape;
-    int64_t planes;   /* The most in a column. */
-    int64_t resident; /* Blocks that the device runs at once. */
-    bool hopper;
-    int slack, hints;
-};
 
 struct ttiw_runtime {
     const ttiw_host *host;
     int device, processors, states;
     bool debug;
     GPU(Stream_t) stream;
-    step_variant variants[MOST_VARIANTS];
-    int32_t variant_count;
+    ttiw_variants variants;
     hopper_state *hopper;
 
     /* For a download that overlaps stepping. */
@@ -68,9 +54,9 @@ ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout);
 GPU(Error_t) probe_kernels(void);
 
 #if defined(TTIW_HOPPER_KERNEL)
-/* Stores the kernels that suit this device and layout, and counts them. */
-ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout, step_variant *kernels, int *count);
-ttiw_status hopper_step(ttiw_runtime *runtime, const step_variant &variant, const ttiw_task &task, const ttiw_buffers &buffers);
+/* Adds the kernels that suit this device and layout. */
+ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels);
+ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task, const ttiw_buffers &buffers);
 void hopper_release(ttiw_runtime *runtime);
 #endif
 

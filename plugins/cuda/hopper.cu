@@ -18,11 +18,11 @@ struct hopper_state {
 };
 
 #define HOPPER(held, split, slack, hints)                                                                              \
-    {"hopper-" #held "-" #split "-" #slack "-" #hints, reinterpret_cast<const void *>(step<held, split>), {RADIUS, LANES, ROWS, false}, 0, 0, true, slack, hints}
+    {"hopper-" #held "-" #split "-" #slack "-" #hints, {RADIUS, LANES, ROWS, false}, reinterpret_cast<const void *>(step<held, split>), 0, 0, slack, hints}
 
-ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout, step_variant *kernels, int *count)
+ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels)
 {
-    static const step_variant all[] = {
+    static const ttiw_variant all[] = {
         HOPPER(3, 0, 2, 7), HOPPER(3, 0, 0, 7), HOPPER(3, 0, 0, 0), HOPPER(3, 0, 2, 0), HOPPER(3, 0, 3, 7), HOPPER(3, 0, 5, 7), HOPPER(3, 0, 2, 6),
         HOPPER(3, 1, 2, 7), HOPPER(3, 1, 0, 7), HOPPER(5, 1, 2, 7), HOPPER(5, 0, 2, 7), HOPPER(5, 1, 0, 7), HOPPER(7, 1, 2, 7), HOPPER(3, 1, 3, 2),
     };
@@ -41,11 +41,11 @@ ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout
     /* Looked up, so that the plugin need not link the driver's library. */
     GPU_TRY(host, cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", reinterpret_cast<void **>(&state->encode), 12000, cudaEnableDefault), "finding the tensor map encoder");
     GPU_TRY(host, cudaMalloc(&state->planes_done, sizeof *state->planes_done), "allocating");
-    for (step_variant kernel : all) {
+    for (ttiw_variant kernel : all) {
         GPU_TRY(host, cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(workspace)), "reserving shared memory");
         kernel.resident = runtime->processors;
         if (state->encode)
-            kernels[(*count)++] = kernel;
+            kernels->list[kernels->count++] = kernel;
     }
     return TTIW_OK;
 }
@@ -83,7 +83,7 @@ static ttiw_status encode_all(ttiw_runtime *runtime, const ttiw_layout &layout, 
     return TTIW_OK;
 }
 
-ttiw_status hopper_step(ttiw_runtime *runtime, const step_variant &variant, const ttiw_task &task, const ttiw_buffers &buffers)
+ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task, const ttiw_buffers &buffers)
 {
     auto &level = runtime->hopper->levels[buffers.at[TTIW_NOW] < buffers.at[TTIW_OTHER]];
     if (level.now != buffers.at[TTIW_NOW])

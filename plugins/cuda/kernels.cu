@@ -1,10 +1,6 @@
 /* The kernels that CUDA and HIP share, and the choice among fused ones. */
 #include "gpu.h"
 
-#include <initializer_list>
-#include <stdio.h>
-#include <string.h>
-
 #include "items.h"
 #include "tiled.h"
 
@@ -26,16 +22,6 @@ __global__ void __launch_bounds__(LANES *ROWS) tiled_step(GPU_ARGUMENT ttiw_task
     __shared__ float4 shared[TTIW_SHARED_QUADS(RADIUS, LANES, ROWS)];
     ttiw_march_tile(&task, &arrays, ttiw_tile_shape{RADIUS, LANES, ROWS, PLANAR}, shared, blockIdx.x, (int)threadIdx.x);
 }
-
-#define TILED(radius, lanes, rows, planar)                                                                             \
-    {"portable-" #lanes "x" #rows, reinterpret_cast<const void *>(tiled_step<radius, lanes, rows, planar>), {radius, lanes, rows, planar}}
-
-/* The best guess for each radius comes first. */
-static const step_variant tiled_kernels[] = {
-    TILED(4, 10, 25, false), TILED(4, 8, 32, false),  TILED(4, 16, 16, false), TILED(4, 12, 21, false), TILED(4, 16, 24, false), TILED(4, 12, 32, false),
-    TILED(3, 10, 25, false), TILED(3, 16, 16, false), TILED(3, 16, 24, false), TILED(2, 16, 16, false), TILED(2, 16, 24, false), TILED(1, 16, 16, false),
-    TILED(4, 16, 4, true),   TILED(4, 16, 8, true), TILED(4, 32, 2, true), TILED(4, 32, 4, true),  TILED(3, 16, 4, true),   TILED(2, 16, 4, true),   TILED(1, 16, 4, true),
-};
 
 GPU(Error_t) probe_kernels(void)
 {
@@ -69,93 +55,53 @@ ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, 
     return launch_task(runtime, kernels[kernel].function, *task, buffers, items, ITEM_THREADS, kernels[kernel].name);
 }
 
-static bool wants_two_passes(const ttiw_host *host)
-{
-    const char *asked = host->option(host, "kernel");
-    return asked && strcmp(asked, "two-pass") == 0;
-}
-
-static bool is_asked_for(const ttiw_host *host, const char *kernel)
-{
-    const char *asked = host->option(host, "kernel");
-    if (!asked || strcmp(asked, "auto") == 0)
-        return true;
-    size_t length = strlen(asked);
-    return strncmp(kernel, asked, length) == 0 && (kernel[length] == 0 || kernel[length] == '-');
-}
-
 ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *problem, bool *fused)
 {
-    int64_t planes = 0;
-    bool known = wants_two_passes(host);
+    bool known = false;
 #if defined(TTIW_HOPPER_KERNEL)
-    known |= is_asked_for(host, "hopper") || strncmp(host->option(host, "kernel"), "hopper", 6) == 0;
+    known = ttiw_kernel_is_allowed(host, "hopper") || strncmp(host->option(host, "kernel"), "hopper", 6) == 0;
 #endif
-    for (const step_variant &kernel : tiled_kernels)
-        known |= is_asked_for(host, kernel.kernel);
-    if (!known)
-        return host->reject_option(host, "kernel", "there is no such kernel; try portable or two-pass, and --verbose lists those that are timed");
-    *fused = problem->order <= 2 * TTIW_TILED_RADIUS && !wants_two_passes(host);
-    return host->option_integer(host, "planes", 1, 1 << 24, &planes);
+    return ttiw_accept_tiles(host, problem, known, fused);
 }
 
 ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout)
 {
-    const ttiw_host *host = runtime->host;
-    step_variant kernels[MOST_VARIANTS];
-    int count = 0;
+#define TILED(radius, lanes, rows, planar)                                                                             \
+    {TTIW_TILE_NAME(lanes, rows), {radius, lanes, rows, planar}, reinterpret_cast<const void *>(tiled_step<radius, lanes, rows, planar>)},
+    static const ttiw_variant tiled[] = {TTIW_TILES(TILED)};
+    ttiw_variants kernels = {};
 #if defined(TTIW_HOPPER_KERNEL)
-    TTIW_TRY(list_hopper_kernels(runtime, layout, kernels, &count));
+    TTIW_TRY(list_hopper_kernels(runtime, layout, &kernels));
 #endif
-    for (step_variant kernel : tiled_kernels) {
-        if (kernel.shape.radius != layout->radius || kernel.shape.planar != (layout->shape[1] == 1))
+    for (ttiw_variant kernel : tiled) {
+        if (!ttiw_tile_suits(kernel.shape, layout))
             continue;
         int blocks = 0;
-        GPU_TRY(host, GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, kernel.function, kernel.shape.lanes * kernel.shape.rows, 0), "sizing a kernel");
-        kernel.resident = (int64_t)blocks * runtime->processors;
-        if (blocks > 0)
-            kernels[count++] = kernel;
+        GPU_TRY(runtime->host, GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, kernel.function, kernel.shape.lanes * kernel.shape.rows, 0), "sizing a kernel");
+        kernel.resident = (int64_t)TTIW_MAX(blocks, 1) * runtime->processors;
+        kernels.list[kernels.count++] = kernel;
     }
-
-    /* A kernel that does not suit this problem gives way to those that do, so that one job file serves 2-D and 3-D. */
-    bool any_asked = false;
-    for (int k = 0; k < count; k++)
-        any_asked |= is_asked_for(host, kernels[k].kernel);
-    int64_t asked_planes = 0;
-    TTIW_TRY(host->option_integer(host, "planes", 1, 1 << 24, &asked_planes));
-    for (int k = 0; k < count; k++) {
-        for (int64_t planes : {128, 48, 512}) {
-            if ((any_asked && !is_asked_for(host, kernels[k].kernel)) || runtime->variant_count == MOST_VARIANTS)
-                break;
-            kernels[k].planes = asked_planes ? asked_planes : planes;
-            runtime->variants[runtime->variant_count++] = kernels[k];
-            if (asked_planes)
-                break;
-        }
-    }
-    if (count == 0 && layout->radius <= TTIW_TILED_RADIUS && !wants_two_passes(host))
-        return host->fail(host, TTIW_ERR_UNSUPPORTED, "no fused kernel fits this GPU; set kernel = two-pass");
-    return TTIW_OK;
+    return ttiw_list_variants(runtime->host, &kernels, &runtime->variants);
 }
 
 int32_t ttiw_runtime_variants(const ttiw_runtime *runtime)
 {
-    return runtime->variant_count;
+    return runtime->variants.count;
 }
 
 void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_t variant, char *name, size_t size)
 {
-    snprintf(name, size, "kernel = %s, planes = %d", runtime->variants[variant].kernel, (int)runtime->variants[variant].planes);
+    ttiw_name_variant(&runtime->variants.list[variant], name, size);
 }
 
 ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t index, const ttiw_task *task, const ttiw_buffers *buffers)
 {
     device_scope scope(runtime->device);
-    const step_variant &variant = runtime->variants[index];
+    const ttiw_variant &variant = runtime->variants.list[index];
     ttiw_task cut = *task;
     ttiw_cut_columns(&cut, variant.shape, variant.resident, variant.planes);
 #if defined(TTIW_HOPPER_KERNEL)
-    if (variant.hopper)
+    if (strncmp(variant.kernel, "hopper", strlen("hopper")) == 0)
         return hopper_step(runtime, variant, cut, *buffers);
 #endif
     int threads = variant.shape.lanes * variant.shape.rows;

@@ -147,6 +147,9 @@ ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime)
     return gpu_status(runtime->host, GPU(StreamSynchronize)(runtime->stream), "running queued work (solver.debug = yes finds which)");
 }
 
+/* hipcc would otherwise copy the constant table to the device, where its functions do not exist. */
+#if !defined(__HIP_DEVICE_COMPILE__) || defined(__NVCC__)
+
 /* On the runtime's own thread, so that the caller can go on queueing steps. */
 static void deliver(GPU(Stream_t), GPU(Error_t) error, void *argument)
 {
@@ -183,12 +186,11 @@ static ttiw_status finish_download(ttiw_runtime *runtime)
 
 static const ttiw_option options[] = {
     {"kernel", "portable, portable-LANESxROWS, two-pass or, with CUDA on capability 9, hopper; by default the fastest"},
-    {"planes", "the most planes along x that a block marches through"},
+    TTIW_PLANES_OPTION,
     TTIW_TUNE_OPTION,
     {nullptr, nullptr},
 };
 
-#if !defined(__HIP_DEVICE_COMPILE__)
 const ttiw_runtime_traits ttiw_traits = {
     "fused kernels on a GPU, through " GPU_API, options, GPU_PRIORITY, 4, false, start_download, finish_download,
 };

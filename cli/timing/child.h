@@ -1,0 +1,20 @@
+/* Runs work in a child process, so that a plugin that crashes or hangs takes nothing else with it. */
+#ifndef TTIW_CHILD_H
+#define TTIW_CHILD_H
+
+#include "command.h"
+
+typedef enum { CHILD_RETURNED, CHILD_CRASHED, CHILD_HUNG } child_end;
+
+typedef struct child_task {
+    ttiw_status (*work)(const invocation *call, void *data);
+    void *data; /* What the child has done to it comes back, however it ends. It must hold no pointers that the child sets. */
+    size_t size;
+    double timeout; /* Seconds without a progress report. */
+    bool warns;     /* Whether the child's warnings are shown. */
+} child_task;
+
+/* Returns the work's status with its message, or a failure that says how the child ended. */
+ttiw_status run_in_child(const invocation *call, const child_task *task, child_end *end);
+
+#endif

@@ -1,0 +1,23 @@
+opencl = dependency('OpenCL', required: get_option('opencl'))
+if not opencl.found() or not cc.has_header('CL/cl.h', dependencies: opencl, required: get_option('opencl'))
+  subdir_done()
+endif
+
+kernel_files = []
+foreach header : ['portable', 'layout', 'physics', 'point_table', 'two_pass', 'items', 'quad', 'tiling', 'tiled']
+  kernel_files += files('../common' / header + '.h')
+endforeach
+kernel_source = custom_target(
+  input: files('embed.sed') + kernel_files + files('kernels.cl'),
+  output: 'kernel_source.h',
+  command: ['sed', '-f', '@INPUT@'],
+  capture: true,
+)
+
+modules += {
+  'opencl': {
+    'sources': files('devices.c', 'program.c', 'runtime.c') + [kernel_source],
+    'c_args': nvtx_arguments + ['-I' + meson.current_build_dir()],
+    'dependencies': [opencl],
+  },
+}
