@@ -18,13 +18,19 @@ static wide state_after(uint64_t steps)
 
 void ttiw_random_fill(uint64_t position, int64_t count, float low, float span, double *out)
 {
+    enum { BATCH = 256 };
+    uint32_t draws[BATCH];
     wide state = state_after(position / 2);
-    for (int64_t at = -(int64_t)(position % 2); at < count;) {
-        state = state * multiplier + increment;
-        uint64_t folded = (uint64_t)(state >> 64) ^ (uint64_t)state, turn = (uint64_t)(state >> 122);
-        uint64_t bits = folded >> turn | folded << (-turn & 63);
-        for (int half = 0; half < 2; half++, at++, bits >>= 32)
-            if (at >= 0 && at < count)
-                out[at] = low + span * ((float)((uint32_t)bits >> 8) * 0x1p-24f);
+    for (int64_t done = -(int64_t)(position % 2); done < count; done += BATCH) {
+        int64_t length = count - done < BATCH ? count - done : BATCH;
+        for (int64_t k = 0; k < length; k += 2) {
+            state = state * multiplier + increment;
+            uint64_t folded = (uint64_t)(state >> 64) ^ (uint64_t)state, turn = (uint64_t)(state >> 122);
+            uint64_t bits = folded >> turn | folded << (-turn & 63);
+            draws[k] = (uint32_t)bits;
+            draws[k + 1] = (uint32_t)(bits >> 32);
+        }
+        for (int64_t k = done < 0; k < length; k++)
+            out[done + k] = low + span * ((float)(int32_t)(draws[k] >> 8) * 0x1p-24f);
     }
 }

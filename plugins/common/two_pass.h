@@ -16,7 +16,7 @@
 TTIW_HOST_FN int64_t ttiw_flux_box(const ttiw_task *task, int64_t *lo, int64_t *hi)
 {
     TTIW_FOR(a, 3) {
-        bool varies = task->layout.shape[a] > 1;
+        bool varies = task->layout.shape[a] > 1 || a == 2;
         lo[a] = task->lo[a] - (varies ? task->layout.radius : 0);
         hi[a] = task->hi[a] + (varies ? task->layout.radius - 1 : 0);
     }
@@ -78,6 +78,7 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
     int node[3], planes = ttiw_locate_march(task, lo, hi, item, node), nx = (int)layout->shape[0];
     int y = node[1], z = layout->free_surface && node[2] < 0 ? -node[2] - 1 : node[2];
     bool inside = planes > 0 && y >= 0 && y < layout->shape[1] && z >= 0 && z < layout->shape[2];
+    bool near_surface = layout->free_surface && z < radius;
     TTIW_GLOBAL float *to = arrays->at[TTIW_WORK] + (node[0] - lo[0]) * plane + (y - lo[1]) * (hi[2] - lo[2]) + node[2] - lo[2];
     float lines[2][TTIW_LINE];
     TTIW_FOR(k, 2 * TTIW_LINE) {
@@ -100,7 +101,8 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
                     if (j < radius)
                         flux[u][0] = ttiw_fmaf(layout->weights[0][j], here[j + 1] - here[-j], flux[u][0]);
                 flux[u][1] = ttiw_gradient(field, *here, (int)layout->stride[1], TTIW_MAX_RADIUS, layout->weights[1], radius);
-                flux[u][2] = ttiw_gradient(field, *here, 1, layout->free_surface && z < radius ? z : TTIW_MAX_RADIUS, layout->weights[2], radius);
+                flux[u][2] = near_surface ? ttiw_gradient(field, *here, 1, z, layout->weights[2], radius)
+                                          : ttiw_gradient(field, *here, 1, TTIW_MAX_RADIUS, layout->weights[2], radius);
             }
             ttiw_flux(c, flux[0], flux[1]);
         }
@@ -127,7 +129,7 @@ TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *a
         return;
     /* Along an axis of one node, the weights are zero and the neighbours are the node itself. */
     int64_t stride_x = layout->shape[0] > 1 ? plane : 0;
-    int stride_y = layout->shape[1] > 1 ? (int)row : 0, stride_z = layout->shape[2] > 1;
+    int stride_y = layout->shape[1] > 1 ? (int)row : 0;
     TTIW_GLOBAL const float *flux = arrays->at[TTIW_WORK] + (node[0] - lo[0]) * plane + (y - lo[1]) * row + z - lo[2];
     float lines[2][TTIW_LINE];
     TTIW_FOR(k, 2 * TTIW_LINE) {
@@ -147,7 +149,7 @@ TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *a
                 if (offset >= -radius && offset < radius)
                     sum = ttiw_fmaf(ttiw_divergence_weight(layout->weights[0], offset), lines[u][k], sum);
                 if (offset == 0) {
-                    sum = ttiw_add_divergence(sum, own + 2 * size, stride_z, layout->weights[2], radius);
+                    sum = ttiw_add_divergence(sum, own + 2 * size, 1, layout->weights[2], radius);
                     sum = ttiw_add_divergence(sum, own + size, stride_y, layout->weights[1], radius);
                 }
             }

@@ -1,196 +1,251 @@
 /*
- * One fused step of a block. The thread marches along x, and on each plane along y. For each row it computes the
- * six fluxes into small rings that stay in cache, and then updates the row that lies radius - 1 behind in both x
- * and y, whose fluxes are now all known. Memory sees 56 bytes a node, and the halo's fields and coefficients.
+ * One fused step of a block. The thread marches along x a slab of a few planes at a time, and within a slab along y,
+ * so that what the planes share stays in its own cache. For each row it computes the six fluxes; sums the divergence
+ * along y and z of the row that lies radius - 1 behind in y; and updates the one that lies radius - 1 behind in x.
+ * Memory sees 56 bytes a node, and the halo's fields and coefficients.
  */
 #include "kernels.h"
+#include "stencil.h"
 #include "vector.h"
 
-#define PREFETCH_FLOATS 256
 #define HALO TTIW_WIDEST_VECTOR
+#define PAIR (2 * LANES)
+#define AHEAD 128 /* Floats by which prefetches lead. */
 
-/* A row of scratch holds p's values and then m's, each indexed by z. */
+/*
+ * A row of scratch holds a vector of p and then one of m, for each vector along z. A ring holds 2 radius rows
+ * interleaved, so that a difference across it reads one run of memory. Position k has slot k modulo 2 radius.
+ */
 typedef struct march {
     const ttiw_layout *layout;
     const ttiw_arrays *arrays;
     ttiw_block block;
     int64_t first, end;           /* Along z: the block, widened to whole vectors. */
     int64_t flux_first, flux_end; /* The same with the halo, as far as the grid goes. */
-    int64_t row_floats, half;     /* Of a row of scratch, and from p to m in it. */
-    float *x_fluxes, *partial_sums, *y_fluxes, *z_fluxes, *spare;
+    int64_t row_floats;
+    float ratios[TTIW_MAX_RADIUS];               /* Of each weight to the first, which all axes share. */
+    float ring_weights[2][4 * TTIW_MAX_RADIUS]; /* Of D- along x and y, by position, twice over. */
+    float *x_fluxes;                             /* The latest row's. */
+    float *x_rings, *partial_sums;               /* For each row of the block. */
+    float *y_rings, *z_fluxes;                   /* For each plane of the slab. The last holds all of p, then all of m. */
 } march;
 
-TTIW_FN float *in_ring(const march *m, float *ring, int slots, int64_t position)
+TTIW_FN int64_t slot_of(int64_t position, int slots)
 {
-    return ring + (position + 4 * (int64_t)slots) % slots * m->row_floats;
+    return (int64_t)((uint64_t)(position + 4 * (int64_t)slots) % (unsigned)slots);
 }
 
-TTIW_FN float *x_flux_row(const march *m, int radius, int64_t x, int64_t y)
+/* D+ at u, over its first weight. D- is the same, one node earlier. */
+TTIW_FN vector difference(const float *u, int64_t stride, const vector *ratios, int radius)
 {
-    return in_ring(m, m->x_fluxes + (y - m->block.lo[1]) * 2 * radius * m->row_floats, 2 * radius, x);
-}
-
-TTIW_FN float *partial_sum_row(const march *m, int radius, int64_t x, int64_t y)
-{
-    return in_ring(m, m->partial_sums + (y - m->block.lo[1]) * radius * m->row_floats, radius, x);
-}
-
-/* D+ at u. D- is the same, one node earlier. */
-TTIW_FN vector difference(const float *u, int64_t stride, const float *weights, int radius)
-{
-    vector sum = broadcast(weights[0]) * (load(u + stride) - load(u));
+    vector sum = load(u + stride) - load(u);
     TTIW_UNROLL
     for (int j = 1; j < radius; j++)
-        sum = TTIW_FMA(broadcast(weights[j]), load(u + (j + 1) * stride) - load(u - j * stride), sum);
+        sum = TTIW_FMA(ratios[j], load(u + (j + 1) * stride) - load(u - j * stride), sum);
     return sum;
 }
 
-/* D- over 2 radius rows of a ring, in order of position. */
-TTIW_FN vector add_ring_difference(float *const *rows, int64_t at, const float *weights, int radius, vector sum)
-{
-    TTIW_UNROLL
-    for (int j = 0; j < radius; j++)
-        sum = TTIW_FMA(broadcast(weights[j]), load(rows[radius + j] + at) - load(rows[radius - 1 - j] + at), sum);
-    return sum;
-}
-
-TTIW_FN vector difference_below_surface(const float *row, int64_t z, const float *weights, int radius)
+TTIW_FN vector difference_below_surface(const float *row, int64_t z, const vector *ratios, int radius)
 {
     float mirrored[LANES + 2 * TTIW_MAX_RADIUS];
     for (int k = 0; k < LANES + 2 * radius; k++)
         mirrored[k] = z + k < radius ? -row[radius - z - k] : row[z + k - radius];
-    return difference(mirrored + radius, 1, weights, radius);
+    return difference(mirrored + radius, 1, ratios, radius);
 }
 
-TTIW_FN void clear_row(const march *m, float *row)
+/* The weights of a ring's slots, for the node radius - 1 behind its newest position. */
+TTIW_FN const float *weights_by_slot(const march *m, int axis, int radius, int64_t newest)
 {
-    for (int u = 0; u < 2; u++)
-        memset(row + u * m->half + m->first, 0, (size_t)(m->end - m->first) * sizeof *row);
+    return m->ring_weights[axis] + 2 * radius - slot_of(newest + 1, 2 * radius);
 }
 
-/* In the halo only one component is wanted, and only the block's own nodes along z. */
-TTIW_FN void compute_fluxes(const march *m, int radius, bool has_y, int64_t x, int64_t y, float *const to[3], bool halo)
+/* Two chains, so that neither waits long for the other's result. */
+TTIW_FN void add_ring_difference(const float *ring, const float *weights, int radius, vector *sums)
+{
+    vector odd[2];
+    TTIW_UNROLL
+    for (int slot = 0; slot < 2 * radius; slot++) {
+        vector weight = broadcast(weights[slot]);
+        TTIW_FOR(u, 2) {
+            vector flux = load(ring + slot * PAIR + u * LANES);
+            if (slot % 2 == 0)
+                sums[u] = TTIW_FMA(weight, flux, sums[u]);
+            else
+                odd[u] = slot == 1 ? weight * flux : (vector)TTIW_FMA(weight, flux, odd[u]);
+        }
+    }
+    TTIW_FOR(u, 2)
+        sums[u] += odd[u];
+}
+
+/* Where a row's fluxes go. Each points at the block's first vector. */
+typedef struct flux_rows {
+    float *along_y, *along_z;
+} flux_rows;
+
+TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_surface, int64_t x, int64_t y, flux_rows to, int64_t z, int64_t end)
 {
     const ttiw_layout *layout = m->layout;
-    const int64_t stride_x = layout->stride[0], stride_y = layout->stride[1], half = m->half;
-    const int64_t surface = layout->free_surface ? radius - 1 : 0, end = halo ? m->end : m->flux_end;
-    const float *now[2], *medium[TTIW_FLUX_COEFFICIENTS];
-    for (int u = 0; u < 2; u++)
-        now[u] = m->arrays->at[TTIW_NOW + u] + ttiw_field_index(layout, m->block.state, x, y, 0);
-    for (int k = 0; k < TTIW_FLUX_COEFFICIENTS; k++)
-        medium[k] = m->arrays->at[TTIW_MEDIUM + k] + ttiw_coefficient_index(layout, k, x, y, 0);
+    int64_t stride_x = layout->stride[0], stride_y = layout->stride[1], at = ttiw_field_index(layout, m->block.state, x, y, z);
+    const int64_t half = m->row_floats / 2, skipped = z - m->first;
+    const float *p = m->arrays->at[TTIW_NOW] + at, *q = m->arrays->at[TTIW_NOW + 1] + at, *medium[TTIW_FLUX_COEFFICIENTS];
+    TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+        medium[k] = m->arrays->at[TTIW_MEDIUM + k] + ttiw_coefficient_index(layout, k, x, y, z);
+    float *along_x = m->x_fluxes + 2 * skipped, *along_y = to.along_y + 4 * radius * skipped, *along_z = to.along_z + skipped;
+    vector ratios[TTIW_MAX_RADIUS];
+    TTIW_FOR(j, radius)
+        ratios[j] = broadcast(m->ratios[j]);
 
-    for (int64_t z = halo ? m->first : m->flux_first; z < end; z += LANES) {
-        int64_t ahead = z + PREFETCH_FLOATS < end ? z + PREFETCH_FLOATS : z + stride_y + PREFETCH_FLOATS - (end - m->flux_first);
+    for (int64_t n = 0; n < end - z; n += LANES, p += LANES, q += LANES, along_y += 2 * radius * PAIR) {
+        KEEP_IN_REGISTER(p);
+        KEEP_IN_REGISTER(q);
+        KEEP_IN_REGISTER(stride_x);
+        KEEP_IN_REGISTER(stride_y);
+        KEEP_IN_REGISTER(n);
         vector flux[2][3], c[TTIW_FLUX_COEFFICIENTS];
-        TTIW_UNROLL
-        for (int u = 0; u < 2; u++) {
-            __builtin_prefetch(now[u] + radius * stride_x + ahead, 0, 2);
-            flux[u][0] = difference(now[u] + z, stride_x, layout->weights[0], radius);
-            flux[u][1] = has_y ? difference(now[u] + z, stride_y, layout->weights[1], radius) : broadcast(0);
-            if (__builtin_expect(z < surface, 0))
-                flux[u][2] = difference_below_surface(now[u], z, layout->weights[2], radius);
-            else
-                flux[u][2] = difference(now[u] + z, 1, layout->weights[2], radius);
+        TTIW_FOR(u, 2) {
+            const float *field = u ? q : p;
+            __builtin_prefetch(field + radius * stride_x + AHEAD);
+            flux[u][0] = broadcast(layout->weights[0][0]) * difference(field, stride_x, ratios, radius);
+            flux[u][1] = has_y ? broadcast(layout->weights[1][0]) * difference(field, stride_y, ratios, radius) : broadcast(0);
+            flux[u][2] = broadcast(layout->weights[2][0]) *
+                         (near_surface ? difference_below_surface(field - z - n, z + n, ratios, radius) : difference(field, 1, ratios, radius));
         }
-        TTIW_UNROLL
-        for (int k = 0; k < TTIW_FLUX_COEFFICIENTS; k++) {
-            __builtin_prefetch(medium[k] + ahead, 0, 2);
-            c[k] = load(medium[k] + z);
+        TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS) {
+            __builtin_prefetch(medium[k] + n + AHEAD);
+            c[k] = load(medium[k] + n);
         }
         ttiw_flux(c, flux[0], flux[1]);
-        TTIW_UNROLL
-        for (int k = 0; k < 6; k++)
-            if (has_y || k % 3 != 1)
-                store(to[k % 3] + k / 3 * half + z, flux[k / 3][k % 3]);
+        TTIW_FOR(u, 2) {
+            store(along_x + 2 * n + u * LANES, flux[u][0]);
+            if (has_y)
+                store(along_y + u * LANES, flux[u][1]);
+            store(along_z + u * half + n, flux[u][2]);
+        }
     }
-    if (layout->free_surface && m->first < radius && !halo)
-        for (int u = 0; u < 2; u++)
-            for (int k = 0; k < radius; k++)
-                to[2][u * half - k - 1] = to[2][u * half + k];
 }
 
-/* Sums row y's divergence along y and z on plane x, and updates the same row radius - 1 planes behind. */
-TTIW_FN void finish_row(const march *m, int radius, bool has_y, bool sums, bool updates, int64_t x, int64_t y)
+/* A halo row needs only the block's own nodes along z. */
+TTIW_FN void compute_fluxes(const march *m, int radius, bool has_y, int64_t x, int64_t y, flux_rows to, bool halo)
+{
+    const int64_t *shape = m->layout->shape;
+    int64_t z = halo ? m->first : m->flux_first, end = halo ? m->end : m->flux_end;
+    if (x < 0 || x >= shape[0] || y < 0 || y >= shape[1]) {
+        for (int64_t n = 0; n < 2 * (m->end - m->first); n += PAIR) {
+            memset(m->x_fluxes + n, 0, PAIR * sizeof(float));
+            memset(to.along_y + 2 * radius * n, 0, PAIR * sizeof(float));
+        }
+        return;
+    }
+    bool mirrored = m->layout->free_surface && z < radius;
+    if (mirrored) {
+        int64_t deeper = TTIW_MIN(end, TTIW_CEIL_DIV(radius, LANES) * LANES);
+        compute_vectors(m, radius, has_y, true, x, y, to, z, deeper);
+        z = deeper;
+    }
+    compute_vectors(m, radius, has_y, false, x, y, to, z, end);
+    for (int k = 0; k < 2 * radius && mirrored && m->first < radius; k++) {
+        float *surface = to.along_z + k / radius * (m->row_floats / 2) - m->first;
+        surface[-(k % radius) - 1] = surface[k % radius];
+    }
+}
+
+TTIW_FN float *partial_sum_row(const march *m, int radius, int64_t x, int64_t y)
+{
+    return m->partial_sums + ((y - m->block.lo[1]) * radius + slot_of(x, radius)) * m->row_floats;
+}
+
+TTIW_FN void sum_divergence(const march *m, int radius, bool has_y, int64_t x, int64_t y, const float *ring, const float *along_z)
+{
+    const float *weights = weights_by_slot(m, 1, radius, y + radius - 1);
+    const int64_t half = m->row_floats / 2;
+    const vector first_weight = broadcast(m->layout->weights[2][0]);
+    vector ratios[TTIW_MAX_RADIUS];
+    TTIW_FOR(j, radius)
+        ratios[j] = broadcast(m->ratios[j]);
+    float *to = partial_sum_row(m, radius, x, y);
+    for (const float *end = along_z + (m->end - m->first); along_z < end; along_z += LANES, ring += 2 * radius * PAIR, to += PAIR) {
+        KEEP_IN_REGISTER(along_z);
+        vector sums[2];
+        TTIW_FOR(u, 2)
+            sums[u] = first_weight * difference(along_z + u * half - 1, 1, ratios, radius);
+        if (has_y)
+            add_ring_difference(ring, weights, radius, sums);
+        TTIW_FOR(u, 2)
+            store(to + u * LANES, sums[u]);
+    }
+}
+
+/* Puts plane x's fluxes in the row's ring, and updates the row on the plane radius - 1 behind, if the block has it. */
+TTIW_FN void update_row(const march *m, int radius, int64_t x, int64_t y)
 {
     const ttiw_layout *layout = m->layout;
-    const int64_t behind = updates ? x - (radius - 1) : 0, half = m->half, end = m->end;
-    const int64_t lo = m->block.lo[2], hi = m->block.rehearsal ? lo : m->block.hi[2], stride_y = layout->stride[1];
-    float *along_x[2 * TTIW_MAX_RADIUS], *along_y[2 * TTIW_MAX_RADIUS];
-    for (int k = 0; k < 2 * radius; k++) {
-        along_x[k] = x_flux_row(m, radius, behind - radius + k, y);
-        along_y[k] = in_ring(m, m->y_fluxes, 2 * radius, y - radius + k);
+    const int64_t behind = x - (radius - 1), length = m->end - m->first, newest = slot_of(x, 2 * radius) * PAIR;
+    const float *fluxes = m->x_fluxes;
+    float *ring = m->x_rings + (y - m->block.lo[1]) * 2 * radius * m->row_floats;
+    if (behind < m->block.lo[0]) {
+        for (int64_t n = 0; n < 2 * length; n += PAIR)
+            memcpy(ring + 2 * radius * n + newest, fluxes + n, PAIR * sizeof(float));
+        return;
     }
-    const float *along_z = in_ring(m, m->z_fluxes, radius, y), *summed = partial_sum_row(m, radius, behind, y);
-    float *sum = partial_sum_row(m, radius, x, y);
-    const float *scale = m->arrays->at[TTIW_MEDIUM + TTIW_SCALE] + ttiw_coefficient_index(layout, TTIW_SCALE, behind, y, 0);
-    const float *w = m->arrays->at[TTIW_MEDIUM + TTIW_W] + ttiw_coefficient_index(layout, TTIW_W, behind, y, 0);
-    int64_t at = ttiw_field_index(layout, m->block.state, behind, y, 0);
+    const int64_t lo = m->block.lo[2] - m->first, hi = m->block.rehearsal ? lo : m->block.hi[2] - m->first;
+    const int64_t at = ttiw_field_index(layout, m->block.state, behind, y, m->first);
+    const float *weights = weights_by_slot(m, 0, radius, x), *summed = partial_sum_row(m, radius, behind, y);
+    const float *scale = m->arrays->at[TTIW_MEDIUM + TTIW_SCALE] + ttiw_coefficient_index(layout, TTIW_SCALE, behind, y, m->first);
+    const float *w = m->arrays->at[TTIW_MEDIUM + TTIW_W] + ttiw_coefficient_index(layout, TTIW_W, behind, y, m->first);
     const float *now[2] = {m->arrays->at[TTIW_NOW] + at, m->arrays->at[TTIW_NOW + 1] + at};
     float *other[2] = {m->arrays->at[TTIW_OTHER] + at, m->arrays->at[TTIW_OTHER + 1] + at};
 
-    for (int64_t z = m->first; z < end; z += LANES) {
-        int64_t ahead = z + PREFETCH_FLOATS < end ? z + PREFETCH_FLOATS : z + stride_y + PREFETCH_FLOATS - (end - m->first);
-        if (updates) {
-            __builtin_prefetch(scale + ahead, 0, 2);
-            __builtin_prefetch(w + ahead, 0, 2);
+    for (int64_t n = 0; n < length; n += LANES, ring += 2 * radius * PAIR) {
+        KEEP_IN_REGISTER(n);
+        vector sums[2];
+        TTIW_FOR(u, 2) {
+            store(ring + newest + u * LANES, load(fluxes + 2 * n + u * LANES));
+            sums[u] = load(summed + 2 * n + u * LANES);
+            __builtin_prefetch(other[u] + n + AHEAD, 1);
+            __builtin_prefetch((u ? w : scale) + n + AHEAD);
         }
-        TTIW_UNROLL
-        for (int u = 0; u < 2; u++) {
-            int64_t place = u * half + z;
-            if (sums) {
-                vector value = difference(along_z + place - 1, 1, layout->weights[2], radius);
-                store(sum + place, has_y ? add_ring_difference(along_y, place, layout->weights[1], radius, value) : value);
-            }
-            if (!updates)
-                continue;
-            __builtin_prefetch(other[u] + ahead, 1, 2);
-            vector divergence = add_ring_difference(along_x, place, layout->weights[0], radius, load(summed + place));
-            vector before = load(other[u] + z);
-            vector next = ttiw_advance(load(now[u] + z), before, divergence, load(scale + z), load(w + z));
-            if (__builtin_expect(z < lo || z + LANES > hi, 0))
-                next = select_lanes(lo - z, hi - z, next, before);
-            store(other[u] + z, next);
+        add_ring_difference(ring, weights, radius, sums);
+        TTIW_FOR(u, 2) {
+            vector before = load(other[u] + n), next = ttiw_advance(load(now[u] + n), before, sums[u], load(scale + n), load(w + n));
+            if (__builtin_expect(n < lo || n + LANES > hi, 0))
+                next = select_lanes(lo - n, hi - n, next, before);
+            store(other[u] + n, next);
         }
     }
 }
 
-TTIW_FN void march_plane(const march *m, int radius, bool has_y, int64_t x)
+TTIW_FN void take_row(const march *m, int radius, bool has_y, int64_t plane, int64_t x, int64_t y)
 {
     const ttiw_block *block = &m->block;
-    const int64_t *shape = m->layout->shape, lag = has_y ? radius - 1 : 0;
-    bool sums = x >= block->lo[0] && x < block->hi[0], updates = x - (radius - 1) >= block->lo[0];
-    for (int64_t y = block->lo[1] - (has_y ? radius : 0); y < block->hi[1] + lag; y++) {
-        bool own_row = y >= block->lo[1] && y < block->hi[1];
-        float *const to[3] = {own_row ? x_flux_row(m, radius, x, y) : m->spare, in_ring(m, m->y_fluxes, 2 * radius, y),
-                              in_ring(m, m->z_fluxes, radius, y)};
-        if (x < 0 || x >= shape[0] || y < 0 || y >= shape[1])
-            clear_row(m, to[own_row ? 0 : 1]);
-        else if (own_row || sums)
-            compute_fluxes(m, radius, has_y, x, y, to, !(own_row && sums));
-        if (y - lag < block->lo[1])
-            continue;
-        if (sums && updates)
-            finish_row(m, radius, has_y, true, true, x, y - lag);
-        else if (sums || updates)
-            finish_row(m, radius, has_y, sums, updates, x, y - lag);
-    }
+    const int64_t lag = has_y ? radius - 1 : 0;
+    const bool own_plane = x >= block->lo[0] && x < block->hi[0], own_row = y >= block->lo[1] && y < block->hi[1];
+    float *ring = m->y_rings + plane * 2 * radius * m->row_floats, *z_fluxes = m->z_fluxes + plane * radius * m->row_floats;
+    if (own_plane || own_row)
+        compute_fluxes(m, radius, has_y, x, y, (flux_rows){ring + slot_of(y, 2 * radius) * PAIR, z_fluxes + slot_of(y, radius) * m->row_floats}, !(own_plane && own_row));
+    if (own_plane && y - lag >= block->lo[1])
+        sum_divergence(m, radius, has_y, x, y - lag, ring, z_fluxes + slot_of(y - lag, radius) * m->row_floats);
+    if (own_row)
+        update_row(m, radius, x, y);
 }
 
-TTIW_FN void march_block(const march *m, int radius)
+TTIW_FN void march_block(const march *m, int radius, bool has_y)
 {
-    for (int64_t x = m->block.lo[0] - radius; x < m->block.hi[0] + radius - 1; x++) {
-        if (m->layout->shape[1] > 1)
-            march_plane(m, radius, true, x);
-        else
-            march_plane(m, radius, false, x);
-    }
+    const ttiw_block *block = &m->block;
+    const int64_t slab = ttiw_slab_planes(radius), end = block->hi[0] + radius - 1;
+    for (int64_t x = block->lo[0] - radius; x < end; x += slab)
+        for (int64_t y = block->lo[1] - (has_y ? radius : 0); y < block->hi[1] + (has_y ? radius - 1 : 0); y++)
+            for (int64_t plane = 0; plane < TTIW_MIN(slab, end - x); plane++)
+                take_row(m, radius, has_y, plane, x + plane, y);
 }
 
 #define MARCH_WITH_RADIUS(radius)                                                                                      \
     static __attribute__((noinline)) void march_##radius(const march *m)                                               \
     {                                                                                                                  \
-        march_block(m, radius);                                                                                        \
+        if (m->layout->shape[1] > 1)                                                                                   \
+            march_block(m, radius, true);                                                                              \
+        else                                                                                                           \
+            march_block(m, radius, false);                                                                             \
     }
 MARCH_WITH_RADIUS(1)
 MARCH_WITH_RADIUS(2)
@@ -206,26 +261,29 @@ static int64_t whole_vectors(int64_t nodes)
     return TTIW_CEIL_DIV(nodes, LANES) * LANES;
 }
 
-void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays *arrays, const ttiw_block *block,
-                                   float *scratch)
+void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays *arrays, const ttiw_block *block, float *scratch)
 {
-    static void (*const marches[])(const march *) = {march_1, march_2, march_3, march_4,
-                                                     march_5, march_6, march_7, march_8};
-    int64_t radius = layout->radius, rows = block->hi[1] - block->lo[1];
+    static void (*const marches[])(const march *) = {march_1, march_2, march_3, march_4, march_5, march_6, march_7, march_8};
+    const int radius = layout->radius;
+    const int64_t rows = block->hi[1] - block->lo[1], slab = ttiw_slab_planes(radius);
     march m = {.layout = layout, .arrays = arrays, .block = *block};
     m.first = block->lo[2] / LANES * LANES;
     m.end = whole_vectors(block->hi[2]);
     m.flux_first = TTIW_MAX(0, block->lo[2] - radius) / LANES * LANES;
     m.flux_end = whole_vectors(TTIW_MIN(layout->shape[2], block->hi[2] + radius - 1));
     m.row_floats = ttiw_scratch_row(block->hi[2] - block->lo[2]);
-    m.half = (m.row_floats - TTIW_WIDEST_VECTOR) / 2;
+    for (int j = 0; j < radius; j++)
+        m.ratios[j] = (float)(ttiw_staggered_weight(radius, j + 1) / ttiw_staggered_weight(radius, 1));
+    for (int axis = 0; axis < 2; axis++)
+        for (int k = 0; k < 4 * radius; k++)
+            m.ring_weights[axis][k] = ttiw_divergence_weight(layout->weights[axis], k % (2 * radius) - radius);
 
     /* Fluxes along z that are never computed lie outside the grid, and must read as zero. */
-    memset(scratch, 0, (size_t)(radius * m.row_floats) * sizeof *scratch);
-    m.z_fluxes = scratch + HALO - m.first;
-    m.y_fluxes = m.z_fluxes + radius * m.row_floats;
-    m.spare = m.y_fluxes + 2 * radius * m.row_floats;
-    m.partial_sums = m.spare + m.row_floats;
-    m.x_fluxes = m.partial_sums + radius * rows * m.row_floats;
+    memset(scratch, 0, (size_t)(slab * radius * m.row_floats) * sizeof *scratch);
+    m.z_fluxes = scratch + HALO;
+    m.x_fluxes = scratch + slab * radius * m.row_floats + 2 * HALO;
+    m.y_rings = scratch + (slab * radius + 1) * m.row_floats + 4 * radius * HALO;
+    m.partial_sums = scratch + (3 * slab * radius + 1) * m.row_floats;
+    m.x_rings = m.partial_sums + radius * rows * m.row_floats;
     marches[radius - 1](&m);
 }

@@ -31,13 +31,19 @@ void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays 
 /* The floats in a row of scratch, for blocks this long in z: both fields, halos, and the overhang of vectors. */
 static inline int64_t ttiw_scratch_row(int64_t length)
 {
-    return 2 * TTIW_WIDEST_VECTOR * (TTIW_CEIL_DIV(length, TTIW_WIDEST_VECTOR) + 3) + TTIW_WIDEST_VECTOR;
+    return 2 * TTIW_WIDEST_VECTOR * (TTIW_CEIL_DIV(length, TTIW_WIDEST_VECTOR) + 3);
 }
 
-/* Rings of x fluxes and of partial sums for each row of the block, rings of y and z fluxes, and one spare row. */
+/* An update needs sums from radius - 1 planes behind, which must come from an earlier slab. */
+static inline int64_t ttiw_slab_planes(int64_t radius)
+{
+    return TTIW_MAX(1, TTIW_MIN(radius - 1, 3));
+}
+
+/* Rings of x fluxes and of partial sums for each row of the block, of y and z fluxes for each plane of a slab, and one row. */
 static inline int64_t ttiw_scratch_floats(int64_t radius, int64_t rows, int64_t length)
 {
-    return ttiw_scratch_row(length) * (3 * radius * rows + 3 * radius + 1);
+    return ttiw_scratch_row(length) * (3 * radius * (rows + ttiw_slab_planes(radius)) + 1);
 }
 
 #endif
