@@ -4,15 +4,14 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'b_ndebug=if-release'],
+  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],
 )
 
 cc = meson.get_compiler('c')
-# Warnings are listed here, and not by warning_level, which nvcc's generated code cannot pass.
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-ffp-contract=off',
-  cc.get_supported_arguments('-Wextra', '-Wshadow', '-Wstrict-prototypes', '-Wformat=2', '-Wno-format-nonliteral',
+  cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wformat=2', '-Wno-format-nonliteral',
                              '-Wno-missing-field-initializers', '-Wno-psabi'),
   language: 'c',
 )

@@ -98,7 +98,7 @@ ttiw_status check_destination(const invocation *call, const char *path, const ch
     if (call->operand_count > 0 && ttiw_same_file(path, call->operands[0]))
         return ttiw_refuse(call->ctx, "%s is the input, and would be overwritten; choose another name", path);
     if (!ttiw_has_extension(path, extensions))
-        return ttiw_refuse(call->ctx, "%s: the name must end in .%s", path, extensions);
+        return ttiw_refuse(call->ctx, "%s: the name's extension must be %s%s", path, strchr(extensions, '|') ? "one of " : "", extensions);
     return ttiw_check_writable(call->ctx, path);
 }
 

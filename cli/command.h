@@ -24,11 +24,11 @@
     X(CHART, "--chart", NULL, "FILE.png", "also draw the rates as bars") \
     X(QUICK, "--quick", NULL, "", "only a few small cases, for emulators and race detectors") \
     X(OUTPUT, "--output", "-o", "FILE.png", "the picture to write") \
-    X(SHOT, "--shot", NULL, "N", "the Nth shot of a gather, a job or snapshots, from 1 (the first)") \
-    X(FRAME, "--frame", NULL, "N", "the Nth snapshot, from 0 (the middle one)") \
+    X(SHOT, "--shot", NULL, "N", "the Nth shot of a gather or a job, from 1 (the first)") \
+    X(FRAME, "--frame", NULL, "N", "the Nth snapshot in the file, from 0 (the middle one)") \
     X(SLICE, "--slice", NULL, "AXIS=METRES", "of a 3-D volume, such as y=1200 or z=500 (the middle of y)") \
     X(PROPERTY, "--property", NULL, "NAME", "of a job's model: vp, density, epsilon, delta, tilt... (vp)") \
-    X(KIND, "--as", NULL, "KIND", "model, gather or snapshots, where the file does not say") \
+    X(KIND, "--as", NULL, "KIND", "model or gather, if the guess is wrong") \
     X(CLIP, "--clip", NULL, "PERCENTILE", "of the magnitudes, at which the colours end (99)")
 // clang-format on
 

@@ -5,23 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The length of the well-formed UTF-8 sequence that starts here, or 0. */
-static int sequence_length(const unsigned char *text)
-{
-    int length = text[0] < 0x80 ? 1 : text[0] < 0xc2 ? 0 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : text[0] < 0xf5 ? 4 : 0;
-    unsigned least = text[0] == 0xe0 ? 0xa0 : text[0] == 0xf0 ? 0x90 : 0x80;
-    unsigned greatest = text[0] == 0xed ? 0x9f : text[0] == 0xf4 ? 0x8f : 0xbf;
-    for (int k = 1; k < length; k++, least = 0x80, greatest = 0xbf)
-        if (text[k] < least || text[k] > greatest)
-            return 0;
-    return length;
-}
+#include "base/text.h"
 
 static void put_string(const char *string)
 {
     putchar('"');
     for (const unsigned char *text = (const unsigned char *)string; *text;) {
-        int length = sequence_length(text);
+        int length = ttiw_utf8_length((const char *)text);
         if (length == 0 || *text < ' ')
             printf("\\u%04x", length == 0 ? 0xfffd : *text);
         else

@@ -3,10 +3,15 @@ cli_sources = files(
   'backends.c',
   'console.c',
   'defaults.c',
+  'files/convert.c',
+  'files/info.c',
+  'files/input.c',
   'json.c',
   'main.c',
   'modelling.c',
-  'pending.c',
+  'pictures/file_section.c',
+  'pictures/job_section.c',
+  'pictures/plot.c',
   'timing/bench.c',
   'timing/benchmark.c',
   'timing/child.c',
@@ -21,6 +26,9 @@ cli_sources = files(
   'verify/verify.c',
 )
 cairo = dependency('cairo', required: get_option('plots'))
+if cairo.found()
+  cli_sources += files('pictures/canvas.c', 'pictures/chart.c', 'pictures/draw_section.c')
+endif
 cli_dependencies = [
   core_dep,
   cairo,

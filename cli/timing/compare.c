@@ -221,9 +221,12 @@ ttiw_status command_compare(const invocation *call)
     TTIW_TRY(run_all(call, &c));
     rank(&c);
     (has_flag(call, FLAG_JSON) ? print_json : print_table)(&c);
-    if ((has_flag(call, FLAG_CSV) && write_csv(call->ctx, &c, flag_text(call, FLAG_CSV)) != TTIW_OK) ||
-        (has_flag(call, FLAG_CHART) && draw_chart(call->ctx, &c, flag_text(call, FLAG_CHART)) != TTIW_OK))
+    if (has_flag(call, FLAG_CSV) && write_csv(call->ctx, &c, flag_text(call, FLAG_CSV)) != TTIW_OK)
         return STATUS_WRONG;
+#if TTIW_HAS_CAIRO
+    if (has_flag(call, FLAG_CHART) && draw_chart(call->ctx, &c, flag_text(call, FLAG_CHART)) != TTIW_OK)
+        return STATUS_WRONG;
+#endif
     int passed = 0, failed = 0;
     for (int64_t k = 0; k < c.count; k++) {
         passed += c.rows[k].outcome == OUTCOME_OK;

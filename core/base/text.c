@@ -164,3 +164,15 @@ bool ttiw_grow(void *address_of_array, int64_t count, size_t element_size)
         *(void **)address_of_array = larger;
     return larger != NULL;
 }
+
+int ttiw_utf8_length(const char *bytes)
+{
+    const unsigned char *text = (const unsigned char *)bytes;
+    int length = text[0] < 0x80 ? 1 : text[0] < 0xc2 ? 0 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : text[0] < 0xf5 ? 4 : 0;
+    unsigned least = text[0] == 0xe0 ? 0xa0 : text[0] == 0xf0 ? 0x90 : 0x80;
+    unsigned greatest = text[0] == 0xed ? 0x9f : text[0] == 0xf4 ? 0x8f : 0xbf;
+    for (int k = 1; k < length; k++, least = 0x80, greatest = 0xbf)
+        if (text[k] < least || text[k] > greatest)
+            return 0;
+    return length;
+}

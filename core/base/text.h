@@ -17,6 +17,9 @@ void ttiw_to_lower(char *text);
 /* Whether the first `length` bytes are one decimal number, or "inf". */
 bool ttiw_parse_number(const char *text, size_t length, double *value);
 
+/* The length of the well-formed UTF-8 sequence that starts here, or 0. */
+int ttiw_utf8_length(const char *bytes);
+
 /* The edits that turn one word into the other, ignoring case. */
 int ttiw_edit_distance(const char *a, const char *b);
 

@@ -53,7 +53,8 @@ typedef struct ttiw_key_rule {
     X(EXTEND_Y, "grid.extend_y", NULL, "101", "repeat a 2-D model along y to this many nodes", NUMBER, WHOLE(2, 1 << 24)) \
     \
     X(VP, "model.vp", NULL, "2000", \
-      "qP speed along the symmetry axis; required. Each property is a number, a file, or `random LOW HIGH`", PROPERTY) \
+      "qP speed along the symmetry axis; required. Each property is a number, a file, " \
+      "`layers VALUE DEPTH VALUE ... DEPTH VALUE` or `random LOW HIGH`", PROPERTY) \
     X(DENSITY, "model.density", NULL, "1000", "by default 1000 kg/m3", PROPERTY) \
     X(EPSILON, "model.epsilon", "0", "0.2", "Thomsen's epsilon", PROPERTY) \
     X(DELTA, "model.delta", "0", "0.1", "Thomsen's delta, from -f/2 to epsilon", PROPERTY) \
@@ -64,6 +65,8 @@ typedef struct ttiw_key_rule {
     X(DAMPING, "model.damping", NULL, "0.5", "in place of q: the rate 2 pi q_frequency / Q, in 1/s", \
       PROPERTY, .group = TTIW_GROUP_DAMPING) \
     X(Q_FREQUENCY, "model.q_frequency", NULL, "15", "in Hz; by default the source's", NUMBER, POSITIVE) \
+    X(LAYER_DIP, "model.layer_dip", "0", "10", \
+      "degrees by which `layers` deepen along the grid's x axis, from their depths at its first node", NUMBER, RANGE(-89, 89)) \
     X(VELOCITY_UNIT, "model.velocity_unit", NULL, "m/s", \
       "m/s, km/s or ft/s; left out, m/s, and values that look like km/s are refused", CHOICE("m/s|km/s|ft/s")) \
     X(DENSITY_UNIT, "model.density_unit", NULL, "kg/m3", \

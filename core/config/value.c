@@ -82,6 +82,13 @@ static ttiw_status parse_property(ttiw_context *ctx, ttiw_value *value)
         bool valid = value->count == 2 && value->numbers[0] <= value->numbers[1] && isfinite(value->numbers[1]);
         return valid ? TTIW_OK : ttiw_refuse(ctx, "write `random LOW HIGH`");
     }
+    if (strncasecmp(text, "layers", 6) == 0 && isspace((unsigned char)text[6])) {
+        TTIW_TRY(split_numbers(ctx, text + 6 + strspn(text + 6, " \t"), value));
+        bool valid = value->count % 2 == 1;
+        for (int k = 3; k < value->count; k += 2)
+            valid &= value->numbers[k] > value->numbers[k - 2];
+        return valid ? TTIW_OK : ttiw_refuse(ctx, "write `layers VALUE DEPTH VALUE ... DEPTH VALUE`, with each depth below the one before");
+    }
     if (ttiw_parse_number(text, strlen(text), value->numbers)) {
         value->count = 1;
         return TTIW_OK;

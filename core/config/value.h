@@ -5,7 +5,7 @@
 #include "base/context.h"
 #include "config/keys.h"
 
-#define TTIW_MOST_NUMBERS 8
+#define TTIW_MOST_NUMBERS 41
 
 typedef struct ttiw_value {
     char *text;     /* As given. NULL if the key is unset and has no default. */
@@ -15,7 +15,7 @@ typedef struct ttiw_value {
     bool given;
 
     int word;   /* Its position in the rule's words, or -1. For a boolean, 0 or 1. */
-    int count;  /* Of numbers. A property has one if it is constant, and two if it is random. */
+    int count;  /* Of numbers. A property has one if it is constant, two if it is random, and more if it is layered. */
     double numbers[TTIW_MOST_NUMBERS];
     char *path;       /* Resolved. */
     ttiw_array array; /* With all its strides. Its data is NULL unless one was given. */

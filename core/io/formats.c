@@ -14,7 +14,7 @@ ttiw_format_id ttiw_format_of(const char *path)
 
 const char *ttiw_format_name(ttiw_format_id format)
 {
-    static const char *const names[] = {"raw", "npy", "RSF", "SEG-Y", "SU", "array", "constant", "random"};
+    static const char *const names[] = {"raw", "npy", "RSF", "SEG-Y", "SU", "array", "constant", "random", "layers"};
     return names[format];
 }
 

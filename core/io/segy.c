@@ -63,9 +63,7 @@ static ttiw_status read_timing(ttiw_context *ctx, ttiw_segy *segy)
     /* Above 32767, the binary header may hold a negative number that was meant as "unknown". */
     if (segy->interval == 0 || (segy->interval > INT16_MAX && segy->interval <= UINT16_MAX && own > 0))
         segy->interval = own;
-    int64_t scalar = segy->su ? 0 : ttiw_segy_field(&first, TTIW_TRACE_TIME_SCALAR, 2), size = scalar < 0 ? -scalar : scalar;
-    bool valid = size == 10 || size == 100 || size == 1000 || size == 10000;
-    segy->delay = apply_scalar((double)ttiw_segy_field(&first, TTIW_TRACE_DELAY, 2), valid ? (double)scalar : 0);
+    segy->delay = ttiw_segy_delay(&first, segy->su);
     return TTIW_OK;
 }
 
@@ -213,4 +211,11 @@ ttiw_status ttiw_segy_open_traces(ttiw_context *ctx, ttiw_volume *volume)
     volume->strides[0] = segy.trace_bytes;
     volume->strides[1] = segy.encoding.size;
     return TTIW_OK;
+}
+
+double ttiw_segy_delay(const ttiw_segy_header *header, bool su)
+{
+    int64_t scalar = su ? 0 : ttiw_segy_field(header, TTIW_TRACE_TIME_SCALAR, 2), size = scalar < 0 ? -scalar : scalar;
+    bool valid = size == 10 || size == 100 || size == 1000 || size == 10000;
+    return apply_scalar((double)ttiw_segy_field(header, TTIW_TRACE_DELAY, 2), valid ? (double)scalar : 0);
 }

@@ -73,6 +73,8 @@ ttiw_status ttiw_segy_read_header(ttiw_context *ctx, const ttiw_segy *segy, int6
 int64_t ttiw_segy_field(const ttiw_segy_header *header, int byte, int size);
 /* A 4-byte field times the scalar at `scalar_byte`, or times `override` if that is not 0. */
 double ttiw_segy_scaled(const ttiw_segy_header *header, int byte, int scalar_byte, double override);
+/* In milliseconds. */
+double ttiw_segy_delay(const ttiw_segy_header *header, bool su);
 
 /* Between printable ASCII and EBCDIC. Anything else becomes a question mark. */
 uint8_t ttiw_to_ebcdic(char letter);

@@ -70,14 +70,14 @@ static void put_text(FILE *out, const char *text)
 
 void ttiw_segy_preamble(const ttiw_dataset *dataset, FILE *out)
 {
-    enum { AS_RECORDED = 1, STACKED = 4, METRES = 1, REVISION_1 = 0x0100 };
+    enum { AS_RECORDED = 1, STACKED = 4, METRES = 1, FEET = 2, REVISION_1 = 0x0100 };
     const int64_t fields[][2] = {
         {TTIW_BINARY_ENSEMBLE_TRACES, dataset->ensemble_traces <= INT16_MAX ? dataset->ensemble_traces : 0},
         {TTIW_BINARY_INTERVAL, llround(header_interval(dataset))},
         {TTIW_BINARY_SAMPLES, trace_axis(dataset)->length},
         {TTIW_BINARY_FORMAT, IEEE_FORMAT},
         {TTIW_BINARY_SORTING, dataset->depth ? STACKED : AS_RECORDED},
-        {TTIW_BINARY_UNITS, METRES},
+        {TTIW_BINARY_UNITS, dataset->feet ? FEET : METRES},
         {TTIW_BINARY_REVISION, REVISION_1},
         {TTIW_BINARY_FIXED_LENGTH, 1},
     };
@@ -97,6 +97,18 @@ static void put_fields(uint8_t *out, bool big_endian, const field *fields, size_
 {
     for (const field *next = fields; next < fields + count; next++)
         ttiw_store_integer(out + next->byte - 1, next->size, big_endian, llround(next->value));
+}
+
+/* Field by field, since the byte order may change. SU gives the bytes after 180 other meanings. */
+static void copy_header(const ttiw_trace_header *header, bool segy, uint8_t *out)
+{
+    static const int wide[][2] = {{1, 28}, {37, 68}, {73, 88}, {181, 200}, {205, 208}, {219, 222}, {225, 228}};
+    for (int byte = 1, size; byte <= (header->original_is_su == segy ? 180 : TTIW_TRACE_HEADER_BYTES); byte += size) {
+        size = !segy && byte > 180 && byte <= 208 ? 4 : 2;
+        for (size_t k = 0; k < TTIW_LENGTH(wide); k++)
+            size = byte >= wide[k][0] && byte <= wide[k][1] ? 4 : size;
+        ttiw_store_integer(out + byte - 1, size, segy, ttiw_segy_field(header->original, byte, size));
+    }
 }
 
 void ttiw_segy_encode_header(const ttiw_dataset *dataset, int64_t index, const ttiw_trace_header *header, uint8_t *out)
@@ -126,10 +138,11 @@ void ttiw_segy_encode_header(const ttiw_dataset *dataset, int64_t index, const t
         {TTIW_TRACE_RECEIVER_X + 4, 4, receiver[1] * plan},
         {TTIW_TRACE_COORDINATE_UNITS, 2, 1},
         {TTIW_TRACE_DELAY, 2, delay * time},
+    };
+    const field sampling[] = {
         {TTIW_TRACE_SAMPLES, 2, (double)trace_axis(dataset)->length},
         {TTIW_TRACE_INTERVAL, 2, header_interval(dataset)},
     };
-    /* SU gives the bytes after 180 other meanings. */
     const field revision_1[] = {
         {TTIW_TRACE_MIDPOINT_X, 4, (source[0] + receiver[0]) / 2 * plan},
         {TTIW_TRACE_MIDPOINT_X + 4, 4, (source[1] + receiver[1]) / 2 * plan},
@@ -138,7 +151,13 @@ void ttiw_segy_encode_header(const ttiw_dataset *dataset, int64_t index, const t
         {TTIW_TRACE_TIME_SCALAR, 2, time > 1 ? -time : 1},
     };
     memset(out, 0, TTIW_TRACE_HEADER_BYTES);
-    put_fields(out, segy, common, TTIW_LENGTH(common));
-    if (segy)
+    if (header->original)
+        copy_header(header, segy, out);
+    else
+        put_fields(out, segy, common, TTIW_LENGTH(common));
+    if (segy && !header->original)
         put_fields(out, segy, revision_1, TTIW_LENGTH(revision_1));
+    if (!segy && header->original && !header->original_is_su) /* SU has no scalar for times. */
+        put_fields(out, segy, &(field){TTIW_TRACE_DELAY, 2, ttiw_segy_delay(header->original, false)}, 1);
+    put_fields(out, segy, sampling, TTIW_LENGTH(sampling));
 }

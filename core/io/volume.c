@@ -74,6 +74,17 @@ int ttiw_volume_fastest_axis(const ttiw_volume *volume)
     return order[2];
 }
 
+/* A node on an interface belongs to the layer below. */
+static double layer_value(const ttiw_volume *volume, int64_t x, int64_t z)
+{
+    const ttiw_grid *grid = &volume->grid;
+    double depth = grid->origin[2] + ((double)z + 1e-6) * grid->spacing[2] - volume->slope * (double)x * grid->spacing[0];
+    const double *layer = volume->layers;
+    for (int k = 0; k < volume->interfaces && depth >= layer[1]; k++)
+        layer += 2;
+    return *layer;
+}
+
 static void generate(const ttiw_volume *volume, const ttiw_box *box, double *out)
 {
     const int64_t *shape = volume->grid.shape, length = ttiw_box_length(box, 2);
@@ -84,14 +95,14 @@ static void generate(const ttiw_volume *volume, const ttiw_box *box, double *out
                                  (float)volume->low, (float)(volume->high - volume->low), out);
             else
                 for (int64_t z = 0; z < length; z++)
-                    out[z] = volume->low;
+                    out[z] = volume->format == TTIW_LAYERS ? layer_value(volume, x, box->lo[2] + z) : volume->low;
         }
     }
 }
 
 int ttiw_volume_read(const ttiw_volume *volume, const ttiw_box *box, double *out)
 {
-    if (volume->format == TTIW_CONSTANT || volume->format == TTIW_RANDOM) {
+    if (ttiw_volume_is_generated(volume)) {
         generate(volume, box, out);
         return 0;
     }

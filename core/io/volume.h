@@ -7,7 +7,7 @@
 #include "boxes.h"
 #include "io/samples.h"
 
-typedef enum { TTIW_RAW, TTIW_NPY, TTIW_RSF, TTIW_SEGY, TTIW_SU, TTIW_MEMORY, TTIW_CONSTANT, TTIW_RANDOM } ttiw_format_id;
+typedef enum { TTIW_RAW, TTIW_NPY, TTIW_RSF, TTIW_SEGY, TTIW_SU, TTIW_MEMORY, TTIW_CONSTANT, TTIW_RANDOM, TTIW_LAYERS } ttiw_format_id;
 
 typedef struct ttiw_volume {
     ttiw_format_id format;
@@ -24,7 +24,16 @@ typedef struct ttiw_volume {
 
     double low, high;  /* Of a constant or random volume. */
     uint64_t position; /* In the random stream. */
+
+    const double *layers; /* A value, then a depth and a value for each interface. */
+    int interfaces;
+    double slope; /* Of the interfaces, along x. */
 } ttiw_volume;
+
+static inline bool ttiw_volume_is_generated(const ttiw_volume *volume)
+{
+    return volume->format >= TTIW_CONSTANT;
+}
 
 /* What a file may not say about itself. All zeros are the defaults. */
 typedef struct ttiw_file_hints {

@@ -2,7 +2,7 @@
 #ifndef TTIW_WRITER_H
 #define TTIW_WRITER_H
 
-#include "io/volume.h"
+#include "io/segy.h"
 
 typedef struct ttiw_axis {
     int64_t length;
@@ -18,7 +18,7 @@ typedef struct ttiw_dataset {
     bool mirrored;
 
     /* For SEG-Y and SU. */
-    bool depth;
+    bool depth, feet;
     const char *description; /* Lines for the text header. */
     int64_t ensemble_traces;
     double largest_coordinate, largest_depth; /* They set the scalars. */
@@ -29,6 +29,8 @@ typedef struct ttiw_trace_header {
     int64_t shot, channel;
     double source[3], receiver[3];
     int64_t lines[2];
+    const ttiw_segy_header *original; /* If not NULL, copied in place of all the above. */
+    bool original_is_su;
 } ttiw_trace_header;
 
 typedef struct ttiw_writer {

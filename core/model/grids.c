@@ -14,7 +14,7 @@ static const char *name_of(const ttiw_model *model, int property)
 
 static bool has_grid(const ttiw_volume *volume)
 {
-    return volume->format != TTIW_CONSTANT && volume->format != TTIW_RANDOM;
+    return !ttiw_volume_is_generated(volume);
 }
 
 static ttiw_status settle_shape(ttiw_model *model)

@@ -35,9 +35,9 @@ static ttiw_status open_volume(const ttiw_value *value, ttiw_context *ctx, const
         *volume = ttiw_volume_of_array(&value->array);
         return ttiw_volume_arrange(ctx, volume, hints->axes);
     }
-    *volume = (ttiw_volume){.format = value->count == 2 ? TTIW_RANDOM : TTIW_CONSTANT,
+    *volume = (ttiw_volume){.format = value->count > 2 ? TTIW_LAYERS : value->count == 2 ? TTIW_RANDOM : TTIW_CONSTANT,
                             .low = value->numbers[0],
-                            .high = value->numbers[1]};
+                            .high = value->numbers[1], .layers = value->numbers, .interfaces = value->count / 2};
     return TTIW_OK;
 }
 
@@ -100,7 +100,9 @@ ttiw_status ttiw_model_open(const ttiw_job *job, double frequency, ttiw_model *m
 
     const int64_t *shape = model->stored.shape;
     for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
-        memcpy(model->volumes[k].grid.shape, shape, sizeof model->stored.shape);
+        if (ttiw_volume_is_generated(&model->volumes[k]))
+            model->volumes[k].grid = model->stored;
+        model->volumes[k].slope = tan(ttiw_job_number(job, TTIW_KEY_LAYER_DIP, 0) * TTIW_PI / 180);
         model->volumes[k].position = (uint64_t)draw[k] * (uint64_t)(shape[0] * shape[1] * shape[2]);
     }
     const ttiw_volume *q = &model->volumes[TTIW_DAMPING];

@@ -159,7 +159,7 @@ static ttiw_status merge_tile(void *argument, const ttiw_tile *tile)
 
 static bool is_data(const ttiw_volume *volume)
 {
-    return volume->format != TTIW_CONSTANT && volume->format != TTIW_RANDOM;
+    return !ttiw_volume_is_generated(volume);
 }
 
 static ttiw_status check_units(const ttiw_model *model, const ttiw_scan *scan)

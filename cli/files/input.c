@@ -1,0 +1,168 @@
+#include "files/input.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "model/model.h"
+
+enum { SAMPLED_TRACES = 499, POLL_TRACES = 1024 };
+
+const char *input_kind_name(input_kind kind)
+{
+    return kind == KIND_MODEL ? "model" : kind == KIND_GATHER ? "gather" : "snapshots";
+}
+
+int64_t count_samples(const input *in)
+{
+    return in->stored.grid.shape[TTIW_MAX(in->stored.rank, 1) - 1];
+}
+
+int64_t count_traces(const input *in)
+{
+    const int64_t *shape = in->stored.grid.shape;
+    return shape[0] * shape[1] * shape[2] / count_samples(in) * TTIW_MAX(in->stored.frames, 1);
+}
+
+ttiw_volume frame_of(const ttiw_volume *volume, int64_t frame)
+{
+    ttiw_volume one = *volume;
+    one.offset += frame * one.grid.shape[0] * one.grid.shape[1] * one.grid.shape[2] * one.encoding.size;
+    one.frames = 0;
+    return one;
+}
+
+ttiw_status read_trace(const input *in, int64_t trace, double *samples)
+{
+    ttiw_box box = ttiw_whole_box(in->stored.grid.shape);
+    for (int a = in->stored.rank - 2; a >= 0; trace /= in->stored.grid.shape[a--]) {
+        box.lo[a] = trace % in->stored.grid.shape[a];
+        box.hi[a] = box.lo[a] + 1;
+    }
+    ttiw_volume frame = frame_of(&in->stored, trace);
+    return ttiw_volume_status(in->ctx, &frame, ttiw_volume_read(&frame, &box, samples));
+}
+
+ttiw_status measure_values(const input *in, int64_t most_traces, statistics *out)
+{
+    int64_t traces = count_traces(in), samples = count_samples(in), taken = TTIW_MIN(traces, most_traces);
+    TTIW_SCOPED double *values = calloc((size_t)samples, sizeof *values);
+    if (!values)
+        return ttiw_out_of_memory(in->ctx);
+    *out = (statistics){INFINITY, -INFINITY};
+    for (int64_t k = 0; k < taken; k++) {
+        TTIW_TRY(read_trace(in, taken == traces ? k : (int64_t)((double)k * (double)traces / (double)taken), values));
+        for (const double *value = values; value < values + samples; value++) {
+            out->not_finite += !isfinite(*value);
+            if (isfinite(*value))
+                *out = (statistics){TTIW_MIN(out->least, *value), TTIW_MAX(out->greatest, *value), out->mean + *value, out->rms + *value * *value, out->not_finite};
+        }
+        if (k % POLL_TRACES == 0)
+            TTIW_TRY(ttiw_poll(in->ctx));
+    }
+    double finite = (double)(taken * samples - out->not_finite);
+    out->mean /= finite;
+    out->rms = sqrt(out->rms / finite);
+    return TTIW_OK;
+}
+
+ttiw_status read_place(const input *in, int64_t trace, trace_place *place)
+{
+    ttiw_file_hints hints = ttiw_job_file_hints(in->job);
+    ttiw_segy_header header;
+    TTIW_TRY(ttiw_segy_read_header(in->ctx, &in->segy, trace, &header));
+    place->shot = ttiw_segy_field(&header, hints.shot_byte, 4);
+    for (int a = 0; a < 2; a++) {
+        place->source[a] = in->segy.metres * ttiw_segy_scaled(&header, TTIW_TRACE_SOURCE_X + 4 * a, TTIW_TRACE_COORDINATE_SCALAR, hints.coordinate_scalar);
+        place->receiver[a] = in->segy.metres * ttiw_segy_scaled(&header, TTIW_TRACE_RECEIVER_X + 4 * a, TTIW_TRACE_COORDINATE_SCALAR, hints.coordinate_scalar);
+    }
+    return TTIW_OK;
+}
+
+bool same_shot(const trace_place *a, const trace_place *b)
+{
+    return a->shot == b->shot && a->source[0] == b->source[0] && a->source[1] == b->source[1];
+}
+
+static ttiw_status find_offsets(const input *in, bool *found)
+{
+    for (int64_t k = 0; k < 3; k++) {
+        trace_place place;
+        TTIW_TRY(read_place(in, k * (in->segy.traces - 1) / 2, &place));
+        *found |= (place.receiver[0] != 0 || place.receiver[1] != 0) && (place.receiver[0] != place.source[0] || place.receiver[1] != place.source[1]);
+    }
+    return TTIW_OK;
+}
+
+/* Recorded traces swing about zero and, in SEG-Y, have receivers apart from their sources. */
+static ttiw_status guess_kind(input *in)
+{
+    statistics values;
+    TTIW_TRY(measure_values(in, SAMPLED_TRACES, &values));
+    bool swings = values.least <= 0 && fabs(values.mean) <= 0.02 * values.rms, offsets = !in->segy.file;
+    if (in->segy.file)
+        TTIW_TRY(find_offsets(in, &offsets));
+    bool gridded = ttiw_job_given(in->job, TTIW_KEY_SPACING) || ttiw_job_given(in->job, TTIW_KEY_AXES) || in->stored.format == TTIW_RAW;
+    bool timed = ttiw_job_value(in->job, TTIW_KEY_SAMPLE_INTERVAL)->count > 0;
+    in->kind = in->stored.frames > 0 ? KIND_SNAPSHOTS : gridded ? KIND_MODEL : timed || count_traces(in) == 1 || (swings && offsets) ? KIND_GATHER : KIND_MODEL;
+    return TTIW_OK;
+}
+
+static void apply_triple(const ttiw_value *value, double y_if_two, double out[3])
+{
+    for (int a = 0; a < 3 && value->given; a++)
+        out[a] = value->count == 2 && a == 1 ? y_if_two : value->numbers[a * (value->count - 1) / 2];
+}
+
+static ttiw_status open_grid(input *in)
+{
+    ttiw_file_hints hints = ttiw_job_file_hints(in->job);
+    ttiw_grid *grid = &in->model.grid;
+    if (in->stored.frames > 0) {
+        TTIW_TRY(ttiw_volume_open_stored(in->ctx, in->path, &hints, &in->model));
+        in->model.frames = 0;
+        TTIW_TRY(ttiw_volume_arrange(in->ctx, &in->model, hints.axes));
+    } else {
+        TTIW_TRY(ttiw_volume_open(in->ctx, in->path, &hints, &in->model));
+    }
+    apply_triple(ttiw_job_value(in->job, TTIW_KEY_SPACING), ttiw_job_number(in->job, TTIW_KEY_SPACING, 0), grid->spacing);
+    apply_triple(ttiw_job_value(in->job, TTIW_KEY_ORIGIN), 0, grid->origin);
+    bool moved = ttiw_job_given(in->job, TTIW_KEY_ORIGIN);
+    grid->rotation = ttiw_job_number(in->job, TTIW_KEY_ROTATION, moved ? 0 : grid->rotation);
+    grid->mirrored = moved || ttiw_job_given(in->job, TTIW_KEY_MIRRORED) ? ttiw_job_choice(in->job, TTIW_KEY_MIRRORED) : grid->mirrored;
+    return TTIW_OK;
+}
+
+ttiw_status open_input(const invocation *call, input *in)
+{
+    *in = (input){.ctx = call->ctx, .path = call->operands[0]};
+    TTIW_TRY(load_job(call, NULL, &in->job));
+    ttiw_file_hints hints = ttiw_job_file_hints(in->job);
+    TTIW_TRY(ttiw_volume_open_stored(in->ctx, in->path, &hints, &in->stored));
+    if (in->stored.format == TTIW_SEGY || in->stored.format == TTIW_SU)
+        TTIW_TRY(ttiw_segy_inspect(in->ctx, &in->stored.file, in->stored.format == TTIW_SU, &in->segy));
+    int last = TTIW_MAX(in->stored.rank, 1) - 1;
+    in->interval = ttiw_job_number(in->job, TTIW_KEY_SAMPLE_INTERVAL, in->stored.grid.spacing[last]);
+    in->delay = in->stored.grid.origin[last];
+
+    const char *asked = flag_text(call, FLAG_KIND);
+    int kind = asked ? ttiw_find_word("model|gather", asked) : 0;
+    if (kind < 0)
+        return ttiw_refuse(in->ctx, "--as %s: it must be model or gather", asked);
+    in->kind = kind == KIND_GATHER ? KIND_GATHER : in->stored.frames > 0 ? KIND_SNAPSHOTS : KIND_MODEL;
+    if (!asked)
+        TTIW_TRY(guess_kind(in));
+    ttiw_status status = in->kind == KIND_GATHER ? TTIW_OK : open_grid(in);
+    if (status != TTIW_ERR_INPUT || asked || !in->segy.file)
+        return status;
+    note("taken as plain traces, since it is no regular volume: %s", ttiw_context_message(in->ctx));
+    in->kind = KIND_GATHER;
+    return TTIW_OK;
+}
+
+void close_input(input *in)
+{
+    ttiw_volume_close(&in->stored);
+    ttiw_volume_close(&in->model);
+    ttiw_job_destroy(in->job);
+}

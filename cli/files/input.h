@@ -1,0 +1,51 @@
+/* A file given to info, convert or plot, and what it seems to hold. */
+#ifndef TTIW_INPUT_H
+#define TTIW_INPUT_H
+
+#include "command.h"
+#include "config/job.h"
+#include "io/segy.h"
+
+typedef enum { KIND_MODEL, KIND_GATHER, KIND_SNAPSHOTS } input_kind;
+
+typedef struct statistics {
+    double least, greatest, mean, rms; /* Of the finite values. */
+    int64_t not_finite;
+} statistics;
+
+typedef struct input {
+    ttiw_context *ctx;
+    ttiw_job *job; /* The trailing keys. */
+    const char *path;
+    input_kind kind;
+    ttiw_volume stored; /* In the file's own order. */
+    ttiw_volume model;  /* Along x, y and z, unless it is a gather. */
+    ttiw_segy segy;     /* Its file is NULL in other formats. */
+    double interval, delay; /* Of a gather, in seconds; the first is 0 if unknown. */
+} input;
+
+/* Opens the first operand. Close it even if this fails. */
+ttiw_status open_input(const invocation *call, input *in);
+void close_input(input *in);
+#define SCOPED_INPUT __attribute__((cleanup(close_input)))
+
+const char *input_kind_name(input_kind kind);
+
+/* The stored array as traces along its last axis, through all frames. */
+int64_t count_traces(const input *in);
+int64_t count_samples(const input *in);
+ttiw_status read_trace(const input *in, int64_t trace, double *samples);
+ttiw_volume frame_of(const ttiw_volume *volume, int64_t frame);
+
+/* Over at most this many traces, evenly spread. */
+ttiw_status measure_values(const input *in, int64_t most_traces, statistics *out);
+
+typedef struct trace_place {
+    int64_t shot;
+    double source[2], receiver[2];
+} trace_place;
+ttiw_status read_place(const input *in, int64_t trace, trace_place *place);
+/* Whether two neighbouring traces belong to one shot. */
+bool same_shot(const trace_place *a, const trace_place *b);
+
+#endif
