@@ -11,6 +11,7 @@ cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-ffp-contract=off',
+  '-fno-math-errno',
   cc.get_supported_arguments('-Wshadow', '-Wstrict-prototypes', '-Wformat=2', '-Wno-format-nonliteral',
                              '-Wno-missing-field-initializers', '-Wno-psabi'),
   language: 'c',

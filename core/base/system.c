@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <time.h>
 
@@ -114,4 +115,14 @@ void ttiw_processor_name(char *name, size_t size)
     struct utsname system;
     if (!read_labelled("/proc/cpuinfo", "model name", name, size))
         snprintf(name, size, "%s processor", uname(&system) == 0 ? system.machine : "unknown");
+}
+
+void *ttiw_allocate_large(size_t count, size_t size)
+{
+    const size_t huge_page = 2 << 20;
+    char *memory = calloc(count, size);
+    size_t skipped = -(uintptr_t)memory % huge_page;
+    if (memory && count * size >= 4 * huge_page)
+        madvise(memory + skipped, (count * size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+    return memory;
 }

@@ -26,6 +26,9 @@ void ttiw_parallel_for(int workers, int64_t count, void (*body)(void *argument, 
 /* What can be allocated without swapping, within any container's limit. 0 if unknown. */
 int64_t ttiw_free_host_bytes(void);
 
+/* As calloc, on huge pages if it is large, so that its first use does not stall on page faults. */
+void *ttiw_allocate_large(size_t count, size_t size);
+
 void ttiw_processor_name(char *name, size_t size);
 
 #endif

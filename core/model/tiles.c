@@ -41,7 +41,7 @@ ttiw_status ttiw_walk_tiles(const ttiw_model *model, const ttiw_tile_walk *walk)
         room *= size[a] + (walk->shape[a] > 1 ? 2 * walk->halo : 0);
     }
     int workers = (int)TTIW_MIN(ttiw_worker_count(), count);
-    TTIW_SCOPED double *scratch = malloc((size_t)(room * workers * TTIW_PROPERTY_COUNT) * sizeof *scratch);
+    TTIW_SCOPED double *scratch = ttiw_allocate_large((size_t)(room * workers * TTIW_PROPERTY_COUNT), sizeof *scratch);
     if (!scratch)
         return ttiw_out_of_memory(model->job->ctx);
 

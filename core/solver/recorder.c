@@ -16,7 +16,7 @@ ttiw_status ttiw_recorder_create(ttiw_context *ctx, const ttiw_timing *timing, c
     int64_t taps = filter->to == filter->from ? 1 : (int64_t)ceil(2 * filter->reach / filter->from);
     *recorder = (ttiw_recorder){timing, *traces, count, type, .taps = taps};
     recorder->ring_rows = TTIW_CHUNK_STEPS * (1 + TTIW_CEIL_DIV(taps - 1, TTIW_CHUNK_STEPS));
-    recorder->ring = malloc((size_t)(recorder->ring_rows * count * type + 1));
+    recorder->ring = ttiw_allocate_large((size_t)(recorder->ring_rows * count + 1), (size_t)type);
     recorder->weights = malloc((size_t)(GROUP_SAMPLES * taps) * sizeof *recorder->weights);
     return recorder->ring && recorder->weights ? TTIW_OK : ttiw_out_of_memory(ctx);
 }

@@ -1,6 +1,7 @@
 /* Models a survey into its files, batch by batch. */
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "solver/ledger.h"
 
 static ttiw_status write_shot(const ttiw_solver *solver, const ttiw_file *file, const ttiw_shot *shot, const float *samples)
@@ -25,7 +26,7 @@ static ttiw_status model_remaining(ttiw_solver *solver, ttiw_ledger *ledger)
     int64_t samples = solver->timing.samples;
     TTIW_SCOPED const ttiw_shot **shots = calloc((size_t)solver->batch, sizeof(const ttiw_shot *));
     TTIW_SCOPED int64_t *indices = calloc((size_t)solver->batch, sizeof *indices);
-    TTIW_SCOPED float *traces = calloc((size_t)(solver->batch * survey->most_receivers), (size_t)samples * sizeof *traces);
+    TTIW_SCOPED float *traces = ttiw_allocate_large((size_t)(solver->batch * survey->most_receivers), (size_t)samples * sizeof *traces);
     if (!shots || !indices || !traces)
         return ttiw_out_of_memory(solver->ctx);
     ttiw_batch batch = {.shots = shots, .traces = {sizeof(ttiw_view), TTIW_FLOAT32, traces, {samples, 1, 0}}, .shots_wanted = survey->shot_count};

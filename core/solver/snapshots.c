@@ -7,7 +7,7 @@ ttiw_status ttiw_camera_open(const ttiw_solver *solver, const ttiw_shot *shot, c
     const ttiw_outputs *outputs = &solver->outputs;
     *camera = (ttiw_camera){solver, file, (shot - solver->survey.shots) * outputs->frames};
     for (int k = 0; k < 2; k++)
-        if (!(camera->frames[k] = calloc((size_t)ttiw_box_nodes(&outputs->snapshot_box), sizeof(float))))
+        if (!(camera->frames[k] = ttiw_allocate_large((size_t)ttiw_box_nodes(&outputs->snapshot_box), sizeof(float))))
             return ttiw_out_of_memory(solver->ctx);
     return TTIW_OK;
 }
@@ -62,6 +62,15 @@ ttiw_status ttiw_camera_take(ttiw_camera *camera, int64_t step)
         part.hi[a] -= ttiw_window_start(&engine->window, a);
     }
     return ttiw_engine_read_later(engine, 0, TTIW_FIELD_P, &part, &view);
+}
+
+ttiw_status ttiw_camera_hurry(ttiw_camera *camera, int64_t step)
+{
+    enum { DOWNLOAD_STEPS = 192 };
+    if (step < (camera->taken - 1) * camera->solver->outputs.frame_steps + DOWNLOAD_STEPS || (camera->writing && pthread_tryjoin_np(camera->writer, NULL) != 0))
+        return TTIW_OK;
+    camera->writing = false;
+    return pass_on(camera);
 }
 
 ttiw_status ttiw_camera_finish(ttiw_camera *camera)

@@ -23,6 +23,8 @@ void ttiw_camera_close(ttiw_camera *camera);
 
 /* Takes a snapshot of state 0 if one is due at this step. */
 ttiw_status ttiw_camera_take(ttiw_camera *camera, int64_t step);
+/* Starts writing the last snapshot, if that is unlikely to mean waiting for it or for the one before. */
+ttiw_status ttiw_camera_hurry(ttiw_camera *camera, int64_t step);
 /* Blocks until every snapshot taken is in the file. */
 ttiw_status ttiw_camera_finish(ttiw_camera *camera);
 

@@ -83,6 +83,8 @@ static ttiw_status take_steps(loop *l)
         TTIW_TRY(ttiw_feed_sources(l->solver, l->batch, &l->sources, first, rows));
         for (int64_t step = first; step < first + rows; step++)
             TTIW_TRY(take_step(l, step));
+        if (l->batch->snapshots)
+            TTIW_TRY(ttiw_camera_hurry(&l->camera, first + rows));
         if (!ttiw_recorder_flush(&l->recorder, first))
             return blown_up(l, first);
         TTIW_TRY(ttiw_point_set_read(&l->receivers.set, rows, ttiw_recorder_row(&l->recorder, first)));

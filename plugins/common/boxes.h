@@ -72,13 +72,16 @@ static inline ttiw_view ttiw_view_of_piece(const ttiw_view *view, const ttiw_box
 static inline void ttiw_copy_view(const ttiw_view *to, const ttiw_view *from, const ttiw_box *box)
 {
     int64_t length = ttiw_box_length(box, 2);
-    bool alike = to->type == from->type && to->strides[2] == 1 && from->strides[2] == 1;
+    bool contiguous = to->strides[2] == 1 && from->strides[2] == 1;
     for (int64_t x = 0; x < ttiw_box_length(box, 0); x++) {
         for (int64_t y = 0; y < ttiw_box_length(box, 1); y++) {
-            if (alike)
-                memcpy((char *)to->data + (x * to->strides[0] + y * to->strides[1]) * to->type,
-                       (const char *)from->data + (x * from->strides[0] + y * from->strides[1]) * to->type,
-                       (size_t)(length * to->type));
+            void *target = (char *)to->data + (x * to->strides[0] + y * to->strides[1]) * to->type;
+            const void *source = (const char *)from->data + (x * from->strides[0] + y * from->strides[1]) * from->type;
+            if (contiguous && to->type == from->type)
+                memcpy(target, source, (size_t)(length * to->type));
+            else if (contiguous && to->type == TTIW_FLOAT32)
+                for (int64_t z = 0; z < length; z++)
+                    ((float *)target)[z] = (float)((const double *)source)[z];
             else
                 for (int64_t z = 0; z < length; z++)
                     ttiw_view_set(to, x, y, z, ttiw_view_get(from, x, y, z));

@@ -5,8 +5,8 @@
 #ifndef TTIW_ITEMS_H
 #define TTIW_ITEMS_H
 
-#include "physics.h"
 #include "point_table.h"
+#include "quad.h"
 #include "two_pass.h"
 
 #define TTIW_ITEM(name) TTIW_FN void ttiw_##name(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
@@ -34,19 +34,29 @@ TTIW_FN bool ttiw_task_has_state(const ttiw_task *task, int64_t state)
     return state >= task->first_state && state < task->first_state + task->states;
 }
 
-TTIW_FN float ttiw_sum_taps(const ttiw_layout *layout, TTIW_GLOBAL const float *field,
-                            TTIW_GLOBAL const ttiw_packed_point *point)
+/* Neighbouring threads read far apart, so each reads a row as aligned quads, in a third of the requests. */
+TTIW_FN float ttiw_sum_taps(const ttiw_layout *layout, TTIW_GLOBAL const float *field, TTIW_GLOBAL const ttiw_packed_point *point)
 {
-    field += ttiw_field_index(layout, point->state, point->lo[0], point->lo[1], point->lo[2]);
-    float sum = 0;
-    for (int i = 0; i < point->size[0]; i++) {
-        for (int j = 0; j < point->size[1]; j++) {
-            TTIW_GLOBAL const float *row = field + i * layout->stride[0] + j * layout->stride[1];
+    enum { QUADS = TTIW_TILE / 4 + 1 };
+    int skipped = point->lo[2] % 4, end = skipped + point->size[2];
+    float down[4 * QUADS], across[TTIW_TILE], sum = 0;
+    TTIW_FOR(k, 4 * QUADS)
+        down[k] = k >= skipped && k < end ? point->taps[2][(k - skipped) & (TTIW_TILE - 1)] : 0;
+    TTIW_FOR(j, TTIW_TILE)
+        across[j] = point->taps[1][j];
+    field += ttiw_field_index(layout, point->state, point->lo[0], point->lo[1], point->lo[2] - skipped);
+    for (int i = 0, rows = point->size[1]; i < point->size[0]; i++) {
+        float plane_sum = 0;
+        TTIW_FOR(j, TTIW_TILE) {
             float row_sum = 0;
-            for (int k = 0; k < point->size[2]; k++)
-                row_sum = ttiw_fmaf(point->taps[2][k], row[k], row_sum);
-            sum = ttiw_fmaf(point->taps[0][i] * point->taps[1][j], row_sum, sum);
+            TTIW_FOR(q, QUADS) {
+                ttiw_quad quad = ttiw_load_if(j < rows && 4 * q < end, field, i * layout->stride[0] + j * layout->stride[1] + (int64_t)4 * q);
+                TTIW_FOR(n, 4)
+                    row_sum = ttiw_fmaf(down[4 * q + n], quad.at[n], row_sum);
+            }
+            plane_sum = j < rows ? ttiw_fmaf(across[j], row_sum, plane_sum) : plane_sum;
         }
+        sum = ttiw_fmaf(point->taps[0][i], plane_sum, sum);
     }
     return sum;
 }
@@ -142,14 +152,20 @@ TTIW_ITEM(norm_merge)
     results[item] = largest;
 }
 
+/* Orders 12 and 16 have no fused kernel, and a radius that the compiler knows lets it gather their loads. */
+#define TTIW_WITH_RADIUS(pass) \
+    (task->layout.radius == 6   ? pass(task, arrays, (uint32_t)item, 6) \
+     : task->layout.radius == 8 ? pass(task, arrays, (uint32_t)item, 8) \
+                                : pass(task, arrays, (uint32_t)item, task->layout.radius))
+
 TTIW_ITEM(flux_pass)
 {
-    ttiw_store_fluxes(task, arrays, (uint32_t)item, task->layout.radius);
+    TTIW_WITH_RADIUS(ttiw_store_fluxes);
 }
 
 TTIW_ITEM(update_pass)
 {
-    ttiw_update_from_fluxes(task, arrays, (uint32_t)item, task->layout.radius);
+    TTIW_WITH_RADIUS(ttiw_update_from_fluxes);
 }
 
 /* Reads twelve arrays and writes two, as a step must at least. An item is a float of each, padding or not. */

@@ -3,20 +3,34 @@
 
 #define BIT(k) (1u << (k))
 
-static void pack_node(const double *property, double dt, double *c)
+enum { RUN = 128 };
+
+static void pack_run(double (*restrict property)[RUN], int64_t count, double dt, double (*restrict c)[RUN])
 {
-    double density = property[TTIW_DENSITY], f = property[TTIW_F], eta = property[TTIW_ETA];
-    double stiffness = f + 2 * property[TTIW_EPSILON];
-    double length = sqrt(stiffness / density), mix = sqrt(f / stiffness);
-    double tilt = property[TTIW_TILT], azimuth = property[TTIW_AZIMUTH];
-    c[TTIW_SHEAR] = (1 - f) / density;
-    c[TTIW_AXIS_X] = length * sin(tilt) * cos(azimuth);
-    c[TTIW_AXIS_Y] = length * sin(tilt) * sin(azimuth);
-    c[TTIW_AXIS_Z] = length * cos(tilt);
-    c[TTIW_MIX_P] = mix * sqrt(1 - eta * eta);
-    c[TTIW_MIX_M] = mix * eta;
-    c[TTIW_SCALE] = dt * dt * property[TTIW_VP] * property[TTIW_VP] * density;
-    c[TTIW_W] = dt * property[TTIW_DAMPING];
+    double axis[3] = {0, 0, 1}, tilt = 0, azimuth = 0;
+    for (int64_t n = 0; n < count; n++) {
+        /* Water, layers and padding repeat down a row, and the trigonometry is dear. */
+        if (property[TTIW_TILT][n] != tilt || property[TTIW_AZIMUTH][n] != azimuth) {
+            tilt = property[TTIW_TILT][n];
+            azimuth = property[TTIW_AZIMUTH][n];
+            axis[0] = sin(tilt) * cos(azimuth);
+            axis[1] = sin(tilt) * sin(azimuth);
+            axis[2] = cos(tilt);
+        }
+        for (int a = 0; a < 3; a++)
+            c[TTIW_AXIS_X + a][n] = axis[a];
+    }
+    for (int64_t n = 0; n < count; n++) {
+        double density = property[TTIW_DENSITY][n], f = property[TTIW_F][n], eta = property[TTIW_ETA][n];
+        double stiffness = f + 2 * property[TTIW_EPSILON][n], length = sqrt(stiffness / density), mix = sqrt(f / stiffness);
+        c[TTIW_SHEAR][n] = (1 - f) / density;
+        for (int a = 0; a < 3; a++)
+            c[TTIW_AXIS_X + a][n] *= length;
+        c[TTIW_MIX_P][n] = mix * sqrt(1 - eta * eta);
+        c[TTIW_MIX_M][n] = mix * eta;
+        c[TTIW_SCALE][n] = dt * dt * property[TTIW_VP][n] * property[TTIW_VP][n] * density;
+        c[TTIW_W][n] = dt * property[TTIW_DAMPING][n];
+    }
 }
 
 uint32_t ttiw_constant_coefficients(const ttiw_problem *problem)
@@ -58,21 +72,22 @@ static void pack_row(void *argument, int64_t row)
     const ttiw_plan *plan = job->plan;
     int64_t x = row / ttiw_box_length(&job->box, 1), y = row % ttiw_box_length(&job->box, 1);
     uint32_t skipped = x > 0 ? plan->footprint.constant : 0;
-    double property[TTIW_PROPERTY_COUNT] = {0}, c[TTIW_COEFFICIENTS] = {0};
-    for (int64_t z = 0; z < ttiw_box_length(&job->box, 2); z++) {
-        bool changed = z == 0; /* Water, layers and padding repeat down a row, and the trigonometry is dear. */
+    for (int64_t z = 0, length = ttiw_box_length(&job->box, 2); z < length; z += RUN) {
+        double property[TTIW_PROPERTY_COUNT][RUN], c[TTIW_COEFFICIENTS][RUN];
+        ttiw_box whole = {0}, run = {{x, y, z}, {x + 1, y + 1, TTIW_MIN(z + RUN, length)}};
         for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
-            double value = ttiw_view_get(&job->from[k], x, y, z);
-            changed |= value != property[k];
-            property[k] = value;
+            ttiw_view from = ttiw_view_of_piece(&job->from[k], &whole, &run), to = ttiw_packed_view(&run, TTIW_FLOAT64, property[k]);
+            ttiw_copy_view(&to, &from, &run);
         }
-        if (changed)
-            pack_node(property, plan->problem.dt, c);
+        pack_run(property, run.hi[2] - z, plan->problem.dt, c);
         /* With no scale, a node on a free surface stays at rest, and kernels need not know. */
-        bool held = plan->problem.free_surface && job->box.lo[2] + z == 0;
-        for (int k = 0; k < TTIW_COEFFICIENTS; k++)
+        if (plan->problem.free_surface && job->box.lo[2] + z == 0)
+            c[TTIW_SCALE][0] = 0;
+        for (int k = 0; k < TTIW_COEFFICIENTS; k++) {
+            ttiw_view from = ttiw_packed_view(&run, TTIW_FLOAT64, c[k]), to = ttiw_view_of_piece(&job->to[k], &whole, &run);
             if (!(skipped & BIT(k)))
-                ttiw_view_set(&job->to[k], x, y, z, k == TTIW_SCALE && held ? 0 : c[k]);
+                ttiw_copy_view(&to, &from, &run);
+        }
     }
 }
 

@@ -10,7 +10,7 @@
 enum {
     FRONT_PAD = 32,          /* Floats before the first node: room for the widest stencil, and 128-byte aligned. */
     PIECE_NODES = 1 << 19,   /* Large enough to hide a launch, small enough to stay in the host's cache. */
-    SLAB_NODES = 1 << 25,    /* Two passes recompute fluxes between slabs, so slabs are made about this large... */
+    SLAB_NODES = 1 << 27,    /* Two passes recompute fluxes between slabs, so slabs are made about this large... */
     LEAST_SLAB_PLANES = 16,  /* ...and at least this thick. */
     LARGEST_PLANE = 1 << 26, /* Kernels index a few planes with 32 bits. */
     LONGEST_AXIS = 1 << 24

@@ -10,6 +10,12 @@
 #define TTIW_QUAD 4
 #define TTIW_HERE 3 /* In a line of 8 planes, rows or sums, the thread's own. */
 
+#if !defined(__cplusplus) && !defined(__OPENCL_VERSION__)
+typedef struct float4 {
+    float x, y, z, w;
+} float4;
+#endif
+
 typedef struct ttiw_quad {
     float at[TTIW_QUAD];
 } ttiw_quad;

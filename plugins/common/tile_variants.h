@@ -10,11 +10,11 @@
 
 /* X(radius, lanes, rows, planar), with the best guess for each radius first. */
 #define TTIW_TILES(X)                                                                                                  \
-    X(4, 10, 25, 0) X(4, 8, 32, 0) X(4, 16, 16, 0) X(4, 12, 21, 0) X(3, 10, 25, 0) X(3, 16, 16, 0) X(2, 16, 16, 0) X(2, 10, 25, 0) X(1, 16, 16, 0) \
-    X(4, 16, 4, 1) X(4, 16, 8, 1) X(4, 32, 2, 1) X(4, 32, 4, 1) X(3, 16, 4, 1) X(2, 16, 4, 1) X(1, 16, 4, 1)
+    X(4, 8, 32, 0) X(4, 10, 25, 0) X(4, 16, 16, 0) X(3, 10, 25, 0) X(2, 16, 16, 0) X(2, 10, 25, 0) X(1, 16, 16, 0) \
+    X(4, 32, 2, 1) X(4, 16, 4, 1) X(3, 16, 4, 1) X(2, 16, 4, 1) X(1, 16, 4, 1)
 #define TTIW_TILE_NAME(lanes, rows) "portable-" #lanes "x" #rows
 
-#define TTIW_MOST_VARIANTS 64
+#define TTIW_MOST_VARIANTS 16
 #define TTIW_PLANES_OPTION {"planes", "the most planes along x that a block marches through"}
 
 typedef struct ttiw_variant {
@@ -23,7 +23,6 @@ typedef struct ttiw_variant {
     const void *function; /* The backend's handle, if it has one yet. */
     int64_t resident;     /* Blocks that the device runs at once. */
     int64_t planes;       /* The most in a column. */
-    int slack, hints;
 } ttiw_variant;
 
 typedef struct ttiw_variants {
@@ -66,7 +65,7 @@ static inline bool ttiw_tile_suits(ttiw_tile_shape shape, const ttiw_layout *lay
 /* Pairs kernels with column lengths. If none is the one asked for, all stay, so that one job file serves 2-D and 3-D. */
 static inline ttiw_status ttiw_list_variants(const ttiw_host *host, const ttiw_variants *kernels, ttiw_variants *variants)
 {
-    static const int64_t lengths[] = {128, 48, 512};
+    static const int64_t lengths[] = {512, 128};
     int64_t asked = 0;
     TTIW_TRY(host->option_integer(host, "planes", 1, 1 << 24, &asked));
     bool any_allowed = false;

@@ -70,6 +70,25 @@ TTIW_FN float ttiw_gradient(TTIW_GLOBAL const float *u, float own, int stride, i
     return sum;
 }
 
+/* What each plane needs from memory itself, and not from a cache, is fetched while the plane before is worked on. */
+typedef struct ttiw_flux_inputs {
+    float fields[2], c[TTIW_FLUX_COEFFICIENTS];
+} ttiw_flux_inputs;
+
+TTIW_FN ttiw_flux_inputs ttiw_fetch_for_flux(const ttiw_task *task, const ttiw_arrays *arrays, bool wanted, int x, int y, int z, int radius)
+{
+    const ttiw_layout *layout = &task->layout;
+    ttiw_flux_inputs inputs = {{0, 0}, {0, 0, 0, 0, 0, 0}};
+    if (wanted && x < layout->shape[0]) {
+        /* As far as a stencil reaches past the grid, the fields are padded with zeros. */
+        TTIW_FOR(u, 2)
+            inputs.fields[u] = arrays->at[TTIW_NOW + u][ttiw_field_index(layout, task->first_state, x + radius, y, z)];
+        TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+            inputs.c[k] = arrays->at[TTIW_MEDIUM + k][ttiw_coefficient_index(layout, k, x < 0 ? 0 : x, y, z)];
+    }
+    return inputs;
+}
+
 /* Above a free surface only the z flux is used, and it is even. */
 TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays, uint32_t item, int radius)
 {
@@ -86,14 +105,15 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
         bool wanted = inside && offset > -radius && offset < radius && x >= 0 && x < nx;
         lines[k / TTIW_LINE][k % TTIW_LINE] = wanted ? arrays->at[TTIW_NOW + k / TTIW_LINE][ttiw_field_index(layout, task->first_state, x, y, z)] : 0;
     }
+    ttiw_flux_inputs coming = ttiw_fetch_for_flux(task, arrays, inside, node[0], y, z, radius);
     for (int x = node[0]; x < node[0] + planes; x++, to += plane) {
+        const ttiw_flux_inputs inputs = coming;
+        coming = ttiw_fetch_for_flux(task, arrays, inside && x + 1 < node[0] + planes, x + 1, y, z, radius);
         int64_t at = ttiw_field_index(layout, task->first_state, x, y, z);
-        float flux[2][3] = {{0, 0, 0}, {0, 0, 0}}, c[TTIW_FLUX_COEFFICIENTS];
+        float flux[2][3] = {{0, 0, 0}, {0, 0, 0}};
         TTIW_FOR(u, 2)
-            ttiw_slide(lines[u], inside && x + radius < nx ? arrays->at[TTIW_NOW + u][at + radius * layout->stride[0]] : 0, radius);
+            ttiw_slide(lines[u], inputs.fields[u], radius);
         if (inside && x >= 0 && x < nx) {
-            TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
-                c[k] = arrays->at[TTIW_MEDIUM + k][ttiw_coefficient_index(layout, k, x, y, z)];
             TTIW_FOR(u, 2) {
                 TTIW_GLOBAL const float *field = arrays->at[TTIW_NOW + u] + at;
                 const float *here = lines[u] + TTIW_MAX_RADIUS - 1;
@@ -104,7 +124,7 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
                 flux[u][2] = near_surface ? ttiw_gradient(field, *here, 1, z, layout->weights[2], radius)
                                           : ttiw_gradient(field, *here, 1, TTIW_MAX_RADIUS, layout->weights[2], radius);
             }
-            ttiw_flux(c, flux[0], flux[1]);
+            ttiw_flux(inputs.c, flux[0], flux[1]);
         }
         TTIW_FOR(k, 6)
             to[k * size] = flux[k / 3][k % 3];
@@ -112,12 +132,33 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
 }
 
 /* In order of position, as kernels that scatter along an axis must. */
-TTIW_FN float ttiw_add_divergence(float sum, TTIW_GLOBAL const float *flux, int stride, const float *weights, int radius)
+TTIW_FN float ttiw_add_divergence(float sum, TTIW_GLOBAL const float *flux, float own, int stride, const float *weights, int radius)
 {
     TTIW_FOR(k, TTIW_LINE)
         if (k - TTIW_MAX_RADIUS >= -radius && k - TTIW_MAX_RADIUS < radius)
-            sum = ttiw_fmaf(ttiw_divergence_weight(weights, k - TTIW_MAX_RADIUS), flux[(k - TTIW_MAX_RADIUS) * stride], sum);
+            sum = ttiw_fmaf(ttiw_divergence_weight(weights, k - TTIW_MAX_RADIUS), k == TTIW_MAX_RADIUS ? own : flux[(k - TTIW_MAX_RADIUS) * stride], sum);
     return sum;
+}
+
+typedef struct ttiw_update_inputs {
+    float fluxes[2][3], now[2], before[2], scale, w;
+} ttiw_update_inputs;
+
+TTIW_FN ttiw_update_inputs ttiw_fetch_for_update(const ttiw_task *task, const ttiw_arrays *arrays, TTIW_GLOBAL const float *flux, int64_t size,
+                                                 int64_t newest, int x, int y, int z)
+{
+    const ttiw_layout *layout = &task->layout;
+    int64_t at = ttiw_field_index(layout, task->first_state, x, y, z);
+    ttiw_update_inputs inputs;
+    TTIW_FOR(u, 2) {
+        TTIW_FOR(a, 3)
+            inputs.fluxes[u][a] = flux[(3 * u + a) * size + (a == 0 ? newest : 0)];
+        inputs.now[u] = arrays->at[TTIW_NOW + u][at];
+        inputs.before[u] = arrays->at[TTIW_OTHER + u][at];
+    }
+    inputs.scale = arrays->at[TTIW_MEDIUM + TTIW_SCALE][ttiw_coefficient_index(layout, TTIW_SCALE, x, y, z)];
+    inputs.w = arrays->at[TTIW_MEDIUM + TTIW_W][ttiw_coefficient_index(layout, TTIW_W, x, y, z)];
+    return inputs;
 }
 
 TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *arrays, uint32_t item, int radius)
@@ -136,24 +177,27 @@ TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *a
         int offset = k % TTIW_LINE - TTIW_MAX_RADIUS - 1;
         lines[k / TTIW_LINE][k % TTIW_LINE] = offset >= -radius && offset < radius - 1 ? flux[3 * (k / TTIW_LINE) * size + offset * stride_x] : 0;
     }
+    ttiw_update_inputs coming = ttiw_fetch_for_update(task, arrays, flux, size, (radius - 1) * stride_x, node[0], y, z);
     for (int x = node[0]; x < node[0] + planes; x++, flux += plane) {
+        const ttiw_update_inputs inputs = coming;
+        if (x + 1 < node[0] + planes)
+            coming = ttiw_fetch_for_update(task, arrays, flux + plane, size, (radius - 1) * stride_x, x + 1, y, z);
         int64_t at = ttiw_field_index(layout, task->first_state, x, y, z);
-        float scale = arrays->at[TTIW_MEDIUM + TTIW_SCALE][ttiw_coefficient_index(layout, TTIW_SCALE, x, y, z)];
-        float w = arrays->at[TTIW_MEDIUM + TTIW_W][ttiw_coefficient_index(layout, TTIW_W, x, y, z)], next[2];
+        float next[2];
         TTIW_FOR(u, 2) {
-            TTIW_GLOBAL const float *own = flux + 3 * u * size;
-            ttiw_slide(lines[u], own[(radius - 1) * stride_x], radius);
+            TTIW_GLOBAL const float *own = flux + size * 3 * u;
+            ttiw_slide(lines[u], inputs.fluxes[u][0], radius);
             float sum = 0;
             TTIW_FOR(k, TTIW_LINE) {
                 int offset = k - TTIW_MAX_RADIUS;
                 if (offset >= -radius && offset < radius)
                     sum = ttiw_fmaf(ttiw_divergence_weight(layout->weights[0], offset), lines[u][k], sum);
                 if (offset == 0) {
-                    sum = ttiw_add_divergence(sum, own + 2 * size, 1, layout->weights[2], radius);
-                    sum = ttiw_add_divergence(sum, own + size, stride_y, layout->weights[1], radius);
+                    sum = ttiw_add_divergence(sum, own + 2 * size, inputs.fluxes[u][2], 1, layout->weights[2], radius);
+                    sum = ttiw_add_divergence(sum, own + size, inputs.fluxes[u][1], stride_y, layout->weights[1], radius);
                 }
             }
-            next[u] = ttiw_advance(arrays->at[TTIW_NOW + u][at], arrays->at[TTIW_OTHER + u][at], sum, scale, w);
+            next[u] = ttiw_advance(inputs.now[u], inputs.before[u], sum, inputs.scale, inputs.w);
         }
         TTIW_FOR(u, 2)
             arrays->at[TTIW_OTHER + u][at] = next[u];

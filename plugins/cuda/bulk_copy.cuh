@@ -11,9 +11,10 @@ TTIW_FN uint32_t shared_address(const void *pointer)
     return (uint32_t)__cvta_generic_to_shared(pointer);
 }
 
-TTIW_FN void barrier_create(uint64_t *barrier, uint32_t arrivals)
+/* For one thread to arrive at. */
+TTIW_FN void barrier_create(uint64_t *barrier)
 {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(shared_address(barrier)), "r"(arrivals));
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(barrier)));
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
@@ -21,11 +22,6 @@ TTIW_FN void barrier_create(uint64_t *barrier, uint32_t arrivals)
 TTIW_FN void barrier_expect(uint64_t *barrier, uint32_t bytes)
 {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)), "r"(bytes) : "memory");
-}
-
-TTIW_FN void barrier_arrive(uint64_t *barrier)
-{
-    asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(shared_address(barrier)) : "memory");
 }
 
 TTIW_FN void barrier_wait(uint64_t *barrier, uint32_t parity)

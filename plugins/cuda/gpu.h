@@ -54,8 +54,8 @@ ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout);
 GPU(Error_t) probe_kernels(void);
 
 #if defined(TTIW_HOPPER_KERNEL)
-/* Adds the kernels that suit this device and layout. */
-ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels);
+/* Adds the kernel if it suits this device and layout. */
+ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels);
 ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task, const ttiw_buffers &buffers);
 void hopper_release(ttiw_runtime *runtime);
 #endif

@@ -17,19 +17,13 @@ struct hopper_state {
     } levels[2];
 };
 
-#define HOPPER(held, split, slack, hints)                                                                              \
-    {"hopper-" #held "-" #split "-" #slack "-" #hints, {RADIUS, LANES, ROWS, false}, reinterpret_cast<const void *>(step<held, split>), 0, 0, slack, hints}
-
-ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels)
+ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels)
 {
-    static const ttiw_variant all[] = {
-        HOPPER(3, 0, 2, 7), HOPPER(3, 0, 0, 7), HOPPER(3, 0, 0, 0), HOPPER(3, 0, 2, 0), HOPPER(3, 0, 3, 7), HOPPER(3, 0, 5, 7), HOPPER(3, 0, 2, 6),
-        HOPPER(3, 1, 2, 7), HOPPER(3, 1, 0, 7), HOPPER(5, 1, 2, 7), HOPPER(5, 0, 2, 7), HOPPER(5, 1, 0, 7), HOPPER(7, 1, 2, 7), HOPPER(3, 1, 3, 2),
-    };
+    const ttiw_variant kernel = {"hopper", SHAPE, reinterpret_cast<const void *>(step), runtime->processors};
     const ttiw_host *host = runtime->host;
     cudaFuncAttributes attributes;
     int shared_bytes = 0;
-    GPU_TRY(host, cudaFuncGetAttributes(&attributes, all[0].function), "loading a kernel");
+    GPU_TRY(host, cudaFuncGetAttributes(&attributes, kernel.function), "loading a kernel");
     GPU_TRY(host, cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, runtime->device), "asking about the device");
     if (attributes.ptxVersion < 90 || (size_t)shared_bytes < sizeof(workspace) || layout->radius != RADIUS || layout->shape[0] == 1 || layout->shape[1] == 1)
         return TTIW_OK;
@@ -41,12 +35,9 @@ ttiw_status list_hopper_kernels(ttiw_runtime *runtime, const ttiw_layout *layout
     /* Looked up, so that the plugin need not link the driver's library. */
     GPU_TRY(host, cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", reinterpret_cast<void **>(&state->encode), 12000, cudaEnableDefault), "finding the tensor map encoder");
     GPU_TRY(host, cudaMalloc(&state->planes_done, sizeof *state->planes_done), "allocating");
-    for (ttiw_variant kernel : all) {
-        GPU_TRY(host, cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(workspace)), "reserving shared memory");
-        kernel.resident = runtime->processors;
-        if (state->encode)
-            kernels->list[kernels->count++] = kernel;
-    }
+    GPU_TRY(host, cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(workspace)), "reserving shared memory");
+    if (state->encode)
+        kernels->list[kernels->count++] = kernel;
     return TTIW_OK;
 }
 
@@ -67,7 +58,7 @@ static ttiw_status encode(ttiw_runtime *runtime, const ttiw_layout &layout, cons
     const cuuint64_t strides[] = {layout.stride[1] * sizeof(float), layout.stride[0] * sizeof(float), layout.state_stride * sizeof(float)};
     const cuuint32_t box[] = {(cuuint32_t)(TTIW_QUAD * lanes), (cuuint32_t)rows, 1, 1}, steps[] = {1, 1, 1, 1};
     CUresult result = runtime->hopper->encode(map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 4, corner, lengths, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                                              CU_TENSOR_MAP_SWIZZLE_NONE, (CUtensorMapL2promotion)(getenv("PROMO") ? atoi(getenv("PROMO")) : 0), CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+                                              CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     return result == CUDA_SUCCESS ? TTIW_OK : runtime->host->fail(runtime->host, TTIW_ERR_DEVICE, "CUDA refused a tensor map, with error %d", (int)result);
 }
 
@@ -91,8 +82,7 @@ ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, cons
     level.now = buffers.at[TTIW_NOW];
 
     int64_t columns = ttiw_count_blocks(&task, variant.shape), rounds = TTIW_CEIL_DIV(columns, variant.resident);
-    pacing pace = {runtime->hopper->planes_done, (uint32_t)columns, variant.slack, variant.hints};
-    if (pace.slack)
+    pacing pace = {runtime->hopper->planes_done, (uint32_t)columns};
         GPU_TRY(runtime->host, cudaMemsetAsync(pace.planes_done, 0, sizeof *pace.planes_done, runtime->stream), "zeroing");
     void *arguments[] = {const_cast<ttiw_task *>(&task), const_cast<ttiw_buffers *>(&buffers), &level.maps, &pace};
     return launch_kernel(runtime, variant.function, TTIW_CEIL_DIV(columns, rounds), THREADS, arguments, sizeof(workspace), "running the Hopper step");

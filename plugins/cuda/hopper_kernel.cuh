@@ -17,7 +17,10 @@ namespace hopper {
 constexpr int RADIUS = 4, LANES = 16, ROWS = 24, THREADS = LANES * ROWS;
 constexpr int FIELD_LANES = LANES + 2, FIELD_ROWS = ROWS + 2 * RADIUS - 1;
 constexpr int INNER_LANES = LANES - 2, INNER_ROWS = ROWS - (2 * RADIUS - 1);
+constexpr int SLACK = 2;          /* Planes by which a block may lead the average. */
 constexpr int RING = RADIUS + 2; /* The current plane, those ahead that the stencil reaches, and one on its way. */
+
+#define SHAPE (ttiw_tile_shape{RADIUS, LANES, ROWS, false})
 
 template <int QUADS> struct alignas(128) tile {
     static constexpr uint32_t bytes = QUADS * sizeof(float4);
@@ -34,7 +37,7 @@ struct workspace {
     flux_tile coefficients[2][TTIW_FLUX_COEFFICIENTS];
     flux_tile y_fluxes[2][2];
     inner_tile update_inputs[UPDATE_INPUTS];
-    uint64_t plane_landed[2], inputs_landed, fluxes_stored;
+    uint64_t plane_landed[2], inputs_landed;
 };
 
 struct tensor_maps {
@@ -44,8 +47,6 @@ struct tensor_maps {
 struct pacing {
     uint32_t *planes_done; /* By all blocks together. */
     uint32_t columns;
-    int slack;
-    int hints;
 };
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
@@ -73,13 +74,13 @@ TTIW_FN void fetch_plane(workspace &space, const tensor_maps &maps, const ttiw_l
         copy_box(&space.coefficients[stage][c], &maps.coefficients[c], 0, coefficient_plane(layout, c, x), column.y - RADIUS, column.z - TTIW_QUAD, barrier, evict_normal_policy());
 }
 
-TTIW_FN void fetch_update_inputs(workspace &space, const tensor_maps &maps, const ttiw_layout &layout, const ttiw_column &column, int x, int hints)
+TTIW_FN void fetch_update_inputs(workspace &space, const tensor_maps &maps, const ttiw_layout &layout, const ttiw_column &column, int x)
 {
     barrier_expect(&space.inputs_landed, UPDATE_INPUTS * inner_tile::bytes);
     TTIW_FOR(k, UPDATE_INPUTS) {
         int plane = k < SCALE ? x : coefficient_plane(layout, TTIW_SCALE + k - SCALE, x);
         copy_box(&space.update_inputs[k], &maps.update_inputs[k], k < SCALE ? column.state : 0, plane, column.y, column.z, &space.inputs_landed,
-                 plane == x && (hints & (k < SCALE ? 1 : 2)) ? evict_first_policy() : evict_normal_policy());
+                 k >= SCALE && plane == x ? evict_first_policy() : evict_normal_policy());
     }
 }
 
@@ -87,7 +88,7 @@ TTIW_FN void fetch_update_inputs(workspace &space, const tensor_maps &maps, cons
 TTIW_FN uint32_t keep_pace(const pacing &pace, uint32_t planes, uint32_t seen)
 {
     atomicAdd(pace.planes_done, 1);
-    int needed = ((int)planes - pace.slack) * (int)gridDim.x;
+    int needed = ((int)planes - SLACK) * (int)gridDim.x;
     for (int tries = 0; (int)seen < needed && tries < 16; tries++)
         seen = *(volatile uint32_t *)pace.planes_done;
     return *(volatile uint32_t *)pace.planes_done;
@@ -100,19 +101,10 @@ TTIW_FN ttiw_quad from_lane(ttiw_quad quad, int offset)
     return quad;
 }
 
-#define SHAPE (ttiw_tile_shape{RADIUS, LANES, ROWS, false})
-
 /* All warps meet here, from either of the two loops below. */
 TTIW_FN void meet(void)
 {
     asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
-}
-
-TTIW_FN void announce_fluxes(workspace &space)
-{
-    __syncwarp();
-    if (threadIdx.x % 32 == 0)
-        barrier_arrive(&space.fluxes_stored);
 }
 
 /* A thread's way through one column. Of the 8 planes that d/dx reaches, it holds the first HELD, and the ring the rest. */
@@ -169,10 +161,10 @@ template <int HELD> struct marcher {
 };
 
 /* Warps whose rows are all halo have time and registers to spare, so they also drive the copies and keep the pace. */
-template <bool SPLIT> TTIW_FN void serve(const ttiw_task &task, const ttiw_arrays &arrays, const tensor_maps &maps, const pacing &pace, workspace &space)
+TTIW_FN void serve(const ttiw_task &task, const ttiw_arrays &arrays, const tensor_maps &maps, const pacing &pace, workspace &space)
 {
     const ttiw_layout &layout = task.layout;
-    const bool copies = threadIdx.x == 0, paces = threadIdx.x == 32 && pace.slack;
+    const bool copies = threadIdx.x == 0, paces = threadIdx.x == 32;
     uint32_t planes = 0, seen = 0;
     for (uint32_t index = blockIdx.x; index < pace.columns; index += gridDim.x) {
         const ttiw_column column = ttiw_column_of(&task, SHAPE, index, 0);
@@ -182,18 +174,13 @@ template <bool SPLIT> TTIW_FN void serve(const ttiw_task &task, const ttiw_array
             fetch_plane(space, maps, layout, column, first, planes % 2, RADIUS, RADIUS + 1);
             fetch_plane(space, maps, layout, column, first + 1, (planes + 1) % 2, RADIUS + 1, 1);
         }
-        marcher<7> march(layout, arrays, column);
+        marcher<2 * RADIUS - 1> march(layout, arrays, column);
         for (int x = first; x <= last; x++, planes++, march.move_on()) {
             ttiw_quad flux[2][3];
             march.compute(layout, space, planes, flux);
-            if (SPLIT) {
-                announce_fluxes(space);
-                barrier_wait(&space.fluxes_stored, planes % 2);
-            } else {
-                meet();
-            }
+            meet();
             if (copies && x + 1 - TTIW_HERE >= column.x && x < last)
-                fetch_update_inputs(space, maps, layout, column, x + 1 - TTIW_HERE, pace.hints);
+                fetch_update_inputs(space, maps, layout, column, x + 1 - TTIW_HERE);
             if (copies && x + 2 <= last)
                 fetch_plane(space, maps, layout, column, x + 2, planes % 2, march.slot, 1);
             if (paces)
@@ -205,7 +192,7 @@ template <bool SPLIT> TTIW_FN void serve(const ttiw_task &task, const ttiw_array
         atomicAdd(pace.planes_done, (pace.columns + gridDim.x - 1) / gridDim.x * (uint32_t)(task.count + 2 * RADIUS - 1) - planes);
 }
 
-template <int HELD, bool SPLIT> TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const pacing &pace, workspace &space)
+TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const pacing &pace, workspace &space)
 {
     const ttiw_layout &layout = task.layout;
     const int thread = (int)threadIdx.x, lane = thread % LANES, row = thread / LANES;
@@ -213,7 +200,7 @@ template <int HELD, bool SPLIT> TTIW_FN void update(const ttiw_task &task, const
     for (uint32_t index = blockIdx.x; index < pace.columns; index += gridDim.x) {
         const ttiw_column column = ttiw_column_of(&task, SHAPE, index, 0);
         meet();
-        marcher<HELD> march(layout, arrays, column);
+        marcher<TTIW_HERE> march(layout, arrays, column);
         const bool updates = lane > 0 && lane < LANES - 1 && row <= ROWS - RADIUS && march.y < (int)task.hi[1] && march.z < (int)task.hi[2];
         const int stepped = ttiw_stepped_nodes(&task, march.z), inner = updates ? (row - RADIUS) * INNER_LANES + lane - 1 : 0;
         int64_t at = ttiw_field_index(&layout, column.state, column.x, march.y, march.z);
@@ -228,22 +215,14 @@ template <int HELD, bool SPLIT> TTIW_FN void update(const ttiw_task &task, const
                 const ttiw_quad scale = ttiw_unpack(space.update_inputs[SCALE].at[inner]), w = ttiw_unpack(space.update_inputs[W].at[inner]);
                 TTIW_FOR(u, 2) {
                     float4 next = ttiw_pack(ttiw_advance_quad(march.line[u][0], ttiw_unpack(space.update_inputs[u].at[inner]), sums[u][0], scale, w, stepped));
-                    float4 *to = reinterpret_cast<float4 *>(arrays.at[TTIW_OTHER + u] + at);
-                    if (updates && pace.hints & 4)
-                        __stcs(to, next);
-                    else if (updates)
-                        *to = next;
+                    if (updates)
+                        __stcs(reinterpret_cast<float4 *>(arrays.at[TTIW_OTHER + u] + at), next);
                 }
                 at += layout.stride[0];
             }
-            if (SPLIT)
-                announce_fluxes(space);
             TTIW_FOR(u, 2)
                 sums[u][TTIW_HERE] = ttiw_add_divergence_down(sums[u][TTIW_HERE], from_lane(flux[u][2], -1), flux[u][2], from_lane(flux[u][2], 1), march.at_surface, layout.weights[2], RADIUS);
-            if (SPLIT)
-                barrier_wait(&space.fluxes_stored, planes % 2);
-            else
-                meet();
+            meet();
             TTIW_FOR(u, 2) {
                 const float4 *along_y = space.y_fluxes[planes % 2][u].at + (row <= ROWS - RADIUS ? thread : thread - LANES);
                 TTIW_FOR(k, 8)
@@ -253,27 +232,25 @@ template <int HELD, bool SPLIT> TTIW_FN void update(const ttiw_task &task, const
     }
 }
 
-template <int HELD, bool SPLIT>
 __global__ void __launch_bounds__(THREADS, 1) step(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays, GPU_ARGUMENT tensor_maps maps, GPU_ARGUMENT pacing pace)
 {
     extern __shared__ __align__(128) char memory[];
     workspace &space = *reinterpret_cast<workspace *>(memory);
     if (threadIdx.x == 0) {
-        barrier_create(&space.plane_landed[0], 1);
-        barrier_create(&space.plane_landed[1], 1);
-        barrier_create(&space.inputs_landed, 1);
-        barrier_create(&space.fluxes_stored, THREADS / 32);
+        barrier_create(&space.plane_landed[0]); 
+        barrier_create(&space.plane_landed[1]); 
+        barrier_create(&space.inputs_landed);
     }
     const int first_row = __shfl_sync(~0u, (int)threadIdx.x / LANES, 0); /* A shuffle shows the compiler that it is uniform. */
     if (first_row >= RADIUS && first_row <= ROWS - RADIUS)
-        update<HELD, SPLIT>(task, arrays, pace, space);
+        update(task, arrays, pace, space);
     else
-        serve<SPLIT>(task, arrays, maps, pace, space);
+        serve(task, arrays, maps, pace, space);
 }
 
 #else
 
-template <int HELD, bool SPLIT> __global__ void step(ttiw_task, ttiw_arrays, tensor_maps, pacing)
+__global__ void step(ttiw_task, ttiw_arrays, tensor_maps, pacing)
 {
     __trap();
 }

@@ -59,7 +59,7 @@ ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *probl
 {
     bool known = false;
 #if defined(TTIW_HOPPER_KERNEL)
-    known = ttiw_kernel_is_allowed(host, "hopper") || strncmp(host->option(host, "kernel"), "hopper", 6) == 0;
+    known = ttiw_kernel_is_allowed(host, "hopper");
 #endif
     return ttiw_accept_tiles(host, problem, known, fused);
 }
@@ -71,7 +71,7 @@ ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout)
     static const ttiw_variant tiled[] = {TTIW_TILES(TILED)};
     ttiw_variants kernels = {};
 #if defined(TTIW_HOPPER_KERNEL)
-    TTIW_TRY(list_hopper_kernels(runtime, layout, &kernels));
+    TTIW_TRY(list_hopper_kernel(runtime, layout, &kernels));
 #endif
     for (ttiw_variant kernel : tiled) {
         if (!ttiw_tile_suits(kernel.shape, layout))
@@ -101,7 +101,7 @@ ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t index, const ttiw_t
     ttiw_task cut = *task;
     ttiw_cut_columns(&cut, variant.shape, variant.resident, variant.planes);
 #if defined(TTIW_HOPPER_KERNEL)
-    if (strncmp(variant.kernel, "hopper", strlen("hopper")) == 0)
+    if (strcmp(variant.kernel, "hopper") == 0)
         return hopper_step(runtime, variant, cut, *buffers);
 #endif
     int threads = variant.shape.lanes * variant.shape.rows;

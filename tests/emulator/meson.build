@@ -7,7 +7,7 @@ shared_module(
   files('backend.cpp', 'emulator.cpp') + plugin_entry,
   name_prefix: '',
   c_args: '-DTTIW_BACKEND_NAME="emulated"',
-  cpp_args: ['-O1', '-ffp-contract=off', '-U_FORTIFY_SOURCE'],
+  cpp_args: ['-O1', '-Wno-missing-field-initializers', '-ffp-contract=off', '-U_FORTIFY_SOURCE'],
   link_with: plugin_host,
   dependencies: [maths, threads],
   include_directories: plugin_include,
