@@ -1,0 +1,187 @@
+"""Each backend's real kernels, and each fast path, against the reference."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import BUILD, COMMAND, FLOAT32_BACKENDS, ROOT, as_json, error, model, refusal, require, ttiwave, write_job
+from test_physics import ROUGH
+
+EMULATOR = f"solver.plugin_path={BUILD / 'tests/emulator'}"
+TILES = ["portable-8x32", "portable-10x25", "portable-16x16", "portable-16x4"]
+
+
+def verify(backend, *arguments, **options):
+    report = as_json("verify", backend, *arguments, **options)
+    assert [check["name"] for check in report["checks"] if check["status"] != "passed" or check["message"]] == ["scatter and correlate"]
+    return report
+
+
+@pytest.mark.parametrize("backend", FLOAT32_BACKENDS)
+def test_conformance(backend):
+    require(backend)
+    verify(backend)
+
+
+@pytest.mark.parametrize("keys", [["isa=baseline"], ["isa=avx2"], ["isa=avx512"], ["threads=5", "block_y=3", "block_z=16"]])
+def test_openmp_variants(keys):
+    isa = keys[0].removeprefix("isa=")
+    if isa.startswith("avx") and isa not in Path("/proc/cpuinfo").read_text():
+        pytest.skip(f"this processor lacks {isa}")
+    verify("openmp", *(f"backend.openmp.{key}" for key in keys))
+
+
+@pytest.mark.parametrize("kernel", ["two-pass", *TILES])
+@pytest.mark.parametrize("backend", ["cuda", "hip"])
+def test_gpu_kernels(backend, kernel):
+    require(backend)
+    verify(backend, f"backend.{backend}.kernel={kernel}", f"backend.{backend}.planes=5")
+
+
+@pytest.mark.parametrize("kernel", ["two-pass", "portable"])
+def test_opencl_kernels(kernel):
+    require("opencl")
+    verify("opencl", f"backend.opencl.kernel={kernel}")
+
+
+@pytest.mark.parametrize(("warp", "kernel", "quick"), [(32, "auto", []), (64, "auto", [])] + [(64, tile, ["--quick"]) for tile in TILES[1:]])
+def test_the_portable_kernel_under_the_emulator(warp, kernel, quick):
+    if not (BUILD / "tests/emulator/emulated.so").exists():
+        pytest.skip("the emulator was not built")
+    report = verify("emulated", EMULATOR, f"backend.emulated.kernel={kernel}", *quick, env={"EMULATED_WARP_SIZE": str(warp)})
+    assert report["device"] == f"emulator, warps of {warp}"
+
+
+def races(*keys):
+    require("opencl")
+    if not shutil.which("oclgrind"):
+        pytest.skip("there is no oclgrind")
+    job = {"grid.shape": "3 27 26", "time.steps": 1, "time.start": "random", "boundary.absorbing": 0, "time.dt": "auto"}
+    job |= {"boundary.free_surface": "yes", "source.position": "5 105 35", "receivers.line": "0 0 15 20 260 250 3"}
+    line = ["oclgrind", "--data-races", "--max-errors", "3", COMMAND, "run", write_job(job), "--backend=opencl", *keys]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
+    assert "Oclgrind" in done.stderr
+    return [line for line in done.stderr.splitlines() if "race" in line.replace("traces", "") or "Invalid" in line or "divergence" in line]
+
+
+@pytest.mark.parametrize("keys", [[], ["grid.shape=9 1 26"], ["backend.opencl.kernel=two-pass"]], ids=["tiled", "2-D", "two passes"])
+def test_opencl_has_no_race_and_no_stray_access(keys):
+    assert races(*keys) == []
+
+
+def test_the_race_detector_notices_a_missing_barrier():
+    require("opencl")
+    ttiwave("check", write_job({"solver.backend": "opencl", "backend.opencl.dump_kernel": "k.cl"}))
+    Path("k.cl").write_text(Path("k.cl").read_text().replace("        ttiw_barrier();", "", 1))
+    assert races("backend.opencl.kernel_file=k.cl")
+
+
+def test_an_opencl_kernel_can_be_dumped_edited_and_run():
+    require("opencl")
+    job = {"solver.backend": "opencl", "backend.opencl.dump_kernel": "k.cl"}
+    plain = model(job)
+    source = Path("k.cl").read_text()
+    assert source.count("+ item] = sample;") == 1
+    Path("k.cl").write_text(source.replace("+ item] = sample;", "+ item] = 2 * sample;"))
+    assert error(model(job | {"backend.opencl.kernel_file": "k.cl"}), 2 * plain) < 1e-7
+    assert "took a program from the cache" in ttiwave("run", "job.ini", "--verbose").stderr
+    Path("k.cl").write_text(source + "\nmisspelt_type x;\n")
+    assert "misspelt_type" in refusal("run", "job.ini")
+
+
+@pytest.mark.parametrize("backend", FLOAT32_BACKENDS)
+@pytest.mark.parametrize("seed", range(8))
+def test_random_shapes(backend, seed):
+    require(backend)
+    random = np.random.default_rng(seed)
+    lengths = [[1, 2, 3, 7, 13, 31], [1, 2, 5, 16, 18, 24, 26, 37], [2, 7, 15, 17, 23, 25, 55, 57]]
+    shape = np.array([random.choice(choices) for choices in lengths])
+    far = 10.0 * (shape - 1)
+    job = ROUGH | {"grid.shape": shape, "time.steps": 30, "source.frequency": 80, "grid.position_unit": "m"}
+    job |= {"solver.order": random.choice([2, 4, 6, 8, 8, 8, 12, 16]), "boundary.absorbing": random.choice([0, 0, 3])}
+    job |= {"boundary.free_surface": random.choice(["yes", "no"]), "source.position": far * random.uniform(0.2, 1, 3)}
+    job |= {"receivers.line": [0, 0, 0, *far, 9], "model.q": 50}
+    assert error(model(job | {"solver.backend": backend}), model(job | {"solver.backend": "reference"})) < 1e-5
+
+
+@pytest.mark.parametrize("backend", ["reference", *FLOAT32_BACKENDS])
+def test_batching_and_shot_order_change_no_bit(backend):
+    require(backend)
+    job = {"solver.backend": backend, "solver.adaptive": "no", "source.position": None, "source.line": "50 0 20 350 0 90 5"}
+    alone = model(job | {"solver.batch": 1})
+    assert np.array_equal(model(job | {"solver.batch": 3}), alone)
+    assert np.array_equal(model(job | {"source.shots": 4}), alone[3])
+
+
+@pytest.mark.parametrize("backend", ["openmp", "cuda", "hip", "opencl"])
+def test_tuning_changes_no_bit_and_survives_any_cache(backend, tmp_path, monkeypatch):
+    require(backend)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    job = ROUGH | {"grid.shape": "5 60 20", "time.steps": 8, "time.start": "random", "boundary.absorbing": 0}
+    job |= {"solver.backend": backend, "source.position": "20 20 20", "receivers.line": "0 0 0 40 590 190 30"}
+    job |= {"backend.opencl.kernel": "portable-8x32"} if backend == "opencl" else {}
+    untuned = model(job)
+
+    def log(*keys):
+        lines = ttiwave("run", "job.ini", "--verbose", *keys).stderr
+        assert np.array_equal(np.load("out.npy"), untuned)
+        return lines
+
+    assert "tried" not in log()
+    tuned = log(f"backend.{backend}.tune=yes")
+    choice = next(line for line in tuned.splitlines() if "stepping with" in line)
+    assert tuned.count("tried") > 1 and choice in log()
+    entries = list((tmp_path / "cache/ttiwave").iterdir())
+    assert entries
+    for entry in entries:
+        entry.write_bytes(entry.read_bytes()[:-3] + b"???")
+    log()
+    shutil.rmtree(tmp_path / "cache")
+    (tmp_path / "cache").write_text("a file, where a directory is wanted")
+    log(f"backend.{backend}.tune=yes")
+
+
+@pytest.mark.parametrize(
+    "medium",
+    [
+        {},
+        {"solver.order": 2},
+        {"solver.order": 16, "model.epsilon": 0.4, "model.delta": 0.1, "model.tilt": 50},
+        {"model.vp": "layers 1500 300 5000 500 2000", "model.density": "layers 1000 300 2700", "model.layer_dip": 20},
+        {"model.vp": "layers 340 40 1500", "model.density": "layers 1.2 40 1000", "boundary.free_surface": "no"},
+        {"source.delay": 0, "grid.spacing": "10 10 14"},
+        ROUGH,
+    ],
+    ids=["uniform", "order 2", "tilted", "fast layer", "air", "abrupt source", "rough"],
+)
+def test_the_adaptive_box_leaves_the_traces_as_they_are(medium):
+    job = {"grid.shape": "301 1 201", "time.dt": "auto", "time.steps": None, "time.duration": 0.9, "boundary.absorbing": 20}
+    job |= {"boundary.free_surface": "yes", "source.position": "1203 0 67", "receivers.line": "600 0 55 2400 0 55 19"}
+    full = as_json("run", write_job(job | medium), "solver.adaptive=no")
+    expected = np.load("out.npy")
+    assert as_json("run", "job.ini")["node_steps"] < 0.9 * full["node_steps"]
+    assert error(np.load("out.npy"), expected) < 2e-5
+
+
+def test_constant_properties_take_no_memory():
+    job = write_job({"grid.shape": "200 200 200", "boundary.absorbing": 0, "time.dt": "auto"})
+    uniform = as_json("check", job)["device_bytes"] / 200**3
+    assert 16 < uniform < 19
+    assert 48 < as_json("check", job, *(f"{key}={value}" for key, value in ROUGH.items()), "model.q=random 20 90")["device_bytes"] / 200**3 < 52
+
+
+@pytest.mark.parametrize("backend", ["openacc", "cuda"])
+def test_a_shipped_plugin_can_be_copied_and_built_under_another_name(backend):
+    if not (BUILD / f"plugins/{backend}.so").exists() or "ASAN_OPTIONS" in os.environ:
+        pytest.skip(f"{backend} is not in this build, or this build is sanitized")
+    for folder in ("common", backend):
+        shutil.copytree(ROOT / "plugins" / folder, "mine", dirs_exist_ok=True)
+    subprocess.run([ROOT / "tools/build-plugin", "mine"], check=True)
+    listed = {entry["name"]: entry for entry in as_json("backends", "solver.plugin_path=mine")["backends"]}
+    assert listed["mine"]["problem"] == listed[backend]["problem"]
+    if listed[backend]["usable"]:
+        rows = as_json("compare", "-d", 20, 20, 20, "-tn", 2, "-b", f"mine,{backend}", "solver.plugin_path=mine")["results"]
+        assert {row["backend"]: row["status"] for row in rows} == {"mine": "ok", backend: "ok"}

@@ -1,0 +1,150 @@
+"""Job files and geometry tables as people save them: the clean file's result, or a message that names the cause."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import as_json, job_text, model, receivers_at, refusal, ttiwave, write_job
+
+CLEAN = job_text()
+SAME_JOB = {
+    "long comment": CLEAN + "[time]\n; " + "x" * 190 + " dt = 0.004" * 60 + "\n",
+    "indented": re.sub(r"(?m)^", " \t ", CLEAN),
+    "comments after values": CLEAN.replace("= 10\n", "= 10 # m\n").replace("= 2000\n", "= 2000; m/s\n"),
+    "case and spaces": CLEAN.replace("[model]", "[ Model ]").replace("vp =", "VP\t="),
+    "CR LF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "shape with x": CLEAN.replace("41 1 31", "41x1x31"),
+    "shape with commas": CLEAN.replace("41 1 31", "41, 1, 31"),
+    "shape of two": CLEAN.replace("41 1 31", "41 31"),
+    "exponent": CLEAN.replace("0.002", "2e-3"),
+    "no-break space": CLEAN.replace("41 1 31", "41\u00a01\u00a031\u00a0"),
+    "false": CLEAN + "[boundary]\nfree_surface = Off\n",
+}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [text.encode() for text in SAME_JOB.values()] + [CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16")],
+    ids=[*SAME_JOB, "BOM", "UTF-16"],
+)
+def test_a_job_saved_another_way(content):
+    Path("other.ini").write_bytes(content)
+    assert as_json("check", "other.ini") == as_json("check", write_job())
+
+
+def test_paths_may_be_long_or_quoted_and_are_relative_to_the_job_file():
+    folder = Path("jobs") / ("d" * 200)
+    folder.mkdir(parents=True)
+    np.save(folder / "a ;b.npy", np.full((41, 31), 2100.0))
+    Path("jobs/job.ini").write_text(job_text({"model.vp": f'"{folder.name}/a ;b.npy" ; the model'}))
+    assert as_json("run", "jobs/job.ini")["ranges"]["vp"] == [2100, 2100] and Path("jobs/out.npy").exists()
+    ttiwave("run", "jobs/job.ini", "output.traces=here.npy")
+    assert Path("here.npy").exists()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("[model]\nvp", "[model] vp", "own line"),
+        ("vp = 2000", "vp = 2000\nvp = 2100", "already set"),
+        ("steps = 150", "steps = 150\nduration = 1", "already set"),
+        ("vp = 2000", "vp =", "empty"),
+        ("vp = 2000", "vp = 2000\nepsilom = 0.1", "epsilon"),
+        ("vp = 2000", "vp = 2000\neta = 0.1", "eta"),
+        ("vp = 2000", "vp 2000", "="),
+        ("[model]", "[modle]", "model"),
+        ("dt = 0.002", "dt = 0,002", "decimals with a point"),
+        ("dt = 0.002", "dt = 2 ms", "SI units"),
+        ("dt = 0.002", "dt = nan", "not a number"),
+        ("dt = 0.002", "dt = 0.004", "stable limit of 0.00"),
+        ("spacing = 10", "spacing = -10", "above zero"),
+        ("spacing = 10", "spacing = 0", "above zero"),
+        ("41 1 31", "41.5 1 31", "whole"),
+        ("vp = 2000", "vp = missing.npy", "No such file"),
+        ("vp = 2000", "vp = 2.0", "velocity_unit"),
+        ("vp = 2000", "vp = -2000", "above zero"),
+        ("vp = 2000", "vp = layers 2000 100", "DEPTH VALUE"),
+        ("vp = 2000", "vp = 2000\ndensity = 2.2", "density_unit"),
+        ("vp = 2000", "vp = 2000\ndelta = 0.1", "above epsilon"),
+        ("vp = 2000", "vp = 2000\ndelta = -0.45", "below -f/2"),
+        ("200 0 100", "500 0 100", "x 0 to 400"),
+        ("200 0 100", "200 0 -10", "z down"),
+        ("400 0 50 5", "401 0 50 5", "x 0 to 400"),
+        ("backend = openmp", "backend = opnmp", "openmp"),
+        ("backend = openmp", "backend = openmp\norder = 7", "even"),
+        ("backend = openmp", "backend = openmp\n[backend.openmp]\nthread = 2", "threads"),
+        ("backend = openmp", "backend = openmp\n[backend.openmp]\nthreads = many", "whole number"),
+        ("out.npy", "out.txt", ".sgy"),
+        ("out.npy", "nowhere/out.npy", "directory"),
+        ("out.npy", "job.ini", "job file"),
+    ],
+)
+def test_a_bad_job_is_refused_with_its_file_line_and_cause(old, new, words):
+    text = CLEAN.replace(old, new)
+    Path("job.ini").write_text(text)
+    line = text[: text.index(new) + len(new)].count("\n") + 1
+    message = refusal("run", "job.ini")
+    assert f"job.ini:{line}:" in message and words in message
+
+
+@pytest.mark.parametrize("key", ["grid.shape", "grid.spacing", "model.vp", "time.steps", "source.position", "source.frequency", "receivers.line", "output.traces"])
+def test_a_missing_key_is_named(key):
+    message = refusal("run", write_job({key: None}))
+    assert "job.ini" in message and key in message
+
+
+def test_what_is_no_job_file_is_refused():
+    Path("folder").mkdir()
+    Path("binary.ini").write_bytes(bytes(range(256)))
+    assert "directory" in refusal("run", "folder")
+    assert "No such file" in refusal("run", "absent.ini")
+    assert "binary.ini" in refusal("run", "binary.ini")
+
+
+def test_positions_in_kilometres_or_cells_are_noticed():
+    kilometres = {"source.position": "0.2 0 0.1", "receivers.line": "0 0 0.05 0.4 0 0.05 5"}
+    assert "kilometres" in refusal("run", write_job(kilometres))
+    assert "cell numbers" in refusal("run", write_job({"source.position": "20 0 10", "receivers.line": "0 0 5 40 0 5 41"}))
+    assert np.allclose(model(kilometres | {"grid.position_unit": "km"}), model(), atol=1e-4)
+
+
+def test_warnings():
+    assert "pressure is zero" in ttiwave("check", write_job({"boundary.free_surface": "yes", "source.position": "200 0 0"})).stderr
+    assert "highest safe frequency is" in ttiwave("check", write_job({"source.frequency": 60})).stderr
+    assert ttiwave("check", write_job()).stderr == ""
+
+
+POSITIONS = [(10.5, 0, 20.25), (205, 0, 30), (400, 0, 300)]
+TABLES = {
+    "header": "x,y,z\n10.5,0,20.25\n205,0,30\n400,0,300\n",
+    "columns in another order": "Depth,X,Y\n20.25,10.5,0\n30,205,0\n300,400,0\n",
+    "units and names": "name,x (m),y (m),z (m)\nA,10.5,0,20.25\nB,205,0,30\nC,400,0,300\n",
+    "semicolons and decimal commas": "x;y;z\r\n10,5;0;20,25\r\n205;0;30\r\n400;0;300\r\n",
+    "tabs": "10.5\t0\t20.25\n205\t0\t30\n400\t0\t300\n",
+    "spaces": "  10.5   0  20.25\n 205 0 30\n 4e2 0 300",
+    "BOM, title and blank rows": "\ufeffLine 12 receivers,,\n,,\nx,y,z\n10.5,0,20.25\n\n205,0,30\n400,0,300\n,,\n",
+    "quoted": '"x","y","z"\n"10.5","0","20.25"\n"205","0","30"\n"400","0","300"\n',
+    "comments, and no y": "# x z\nx z\n10.5 20.25\n205 30\n400 300\n",
+}
+
+
+@pytest.mark.parametrize("text", TABLES.values(), ids=TABLES)
+def test_a_table_saved_another_way(text):
+    keys = receivers_at(POSITIONS)
+    expected = model(keys)
+    Path("receivers.csv").write_bytes(text.encode())
+    assert np.array_equal(model(keys), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("x,y,z\n10,0,20\n20,0\n", ":3"), ("x,y,z\n10,0,20\n2O,0,20\n", "2O"), ("x,y,z\n10,0,20\n900,0,20\n", ":3"), ("x,y,z\n", "receivers.csv"), ("x,y,x\n1,2,3\n", "x")],
+)
+def test_a_bad_table_is_refused_with_its_line(text, words):
+    job = write_job(receivers_at(POSITIONS))
+    Path("receivers.csv").write_text(text)
+    message = refusal("run", job)
+    assert "receivers.csv" in message and words in message
