@@ -33,6 +33,7 @@ subdir('cli')
 libttiwave = shared_library(
   'ttiwave',
   link_whole: core,
+  link_args: '-Wl,--exclude-libs,libinih.a',
   dependencies: core_dependencies,
   version: meson.project_version(),
   soversion: 0,

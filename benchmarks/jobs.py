@@ -102,7 +102,9 @@ def adaptive(solver: Solver) -> None:
     expected = solver.traces()
     boxed = solver.run(BENCHMARK, *keys)
     print(f"adaptive box: {full['seconds'] / boxed['seconds']:.2f} x faster,", end=" ")
-    print(f"{boxed['node_steps'] / full['node_steps']:.2f} of the nodes, differs by {difference(solver.traces(), expected):.1e}")
+    print(
+        f"{boxed['node_steps'] / full['node_steps']:.2f} of the nodes, differs by {difference(solver.traces(), expected):.1e}"
+    )
 
 
 def section(solver: Solver) -> None:
@@ -110,7 +112,9 @@ def section(solver: Solver) -> None:
     keys = ["boundary.absorbing=auto", "solver.adaptive=no", "output.snapshots=", "solver.interpolation=sinc"]
     for shots in (1, 64):
         runs = [solver.run(job, *keys, f"source.line=100 0 25 2900 0 25 {shots}") for _ in range(3)]
-        print(f"{shots} shot(s) on {runs[0]['padded_shape']}: {statistics.median(run['gpts_per_s'] for run in runs):.3g} GPts/s")
+        print(
+            f"{shots} shot(s) on {runs[0]['padded_shape']}: {statistics.median(run['gpts_per_s'] for run in runs):.3g} GPts/s"
+        )
 
 
 def recording(solver: Solver) -> None:
@@ -133,7 +137,10 @@ def setup(solver: Solver) -> None:
     keys = [f"model.{key}={solver.folder / key}.npy" for key in RANGES]
     keys += ["time.start=rest", "source.position=2000 2000 20", "source.frequency=10", "time.dt=auto", "time.steps=5"]
     runs = [solver.run(BENCHMARK, *keys) for _ in range(3)]
-    print(f"eight .npy files read and prepared in {statistics.median(run['setup_seconds'] for run in runs):.2f} s,", end=" ")
+    print(
+        f"eight .npy files read and prepared in {statistics.median(run['setup_seconds'] for run in runs):.2f} s,",
+        end=" ",
+    )
     print(f"with {runs[0]['host_bytes'] / np.prod(SHAPE):.1f} bytes a node on the host")
 
 

@@ -38,10 +38,12 @@ static ttiw_status parse_flag(const command *chosen, char ***cursor, char **end,
 {
     const char *argument = *(*cursor)++, *joined = strchr(argument, '=');
     int which = 0;
-    while (which < FLAG_COUNT && !is_spelt(argument, rules[which].spelling) && !is_spelt(argument, rules[which].short_spelling))
+    while (which < FLAG_COUNT && !is_spelt(argument, rules[which].spelling) &&
+           !is_spelt(argument, rules[which].short_spelling))
         which++;
     if (which == FLAG_COUNT || !(chosen->flags >> which & 1))
-        return ttiw_refuse(call->ctx, "%s has no option %s; `ttiwave %s --help` lists them", chosen->name, argument, chosen->name);
+        return ttiw_refuse(call->ctx, "%s has no option %s; `ttiwave %s --help` lists them", chosen->name, argument,
+                           chosen->name);
     if (call->flags[which].count == MOST_REPEATED)
         return ttiw_refuse(call->ctx, "%s is given more than %d times", argument, MOST_REPEATED);
     const char **values = call->flags[which].values[call->flags[which].count++];
@@ -72,8 +74,10 @@ ttiw_status parse_arguments(const command *chosen, int count, char **arguments, 
         else if (wants_operand)
             call->operands[call->operand_count++] = argument;
         else
-            return ttiw_refuse(call->ctx, "%s does not expect %s; a key is written section.key=value, in quotes if the value has spaces",
-                               chosen->name, argument);
+            return ttiw_refuse(
+                call->ctx,
+                "%s does not expect %s; a key is written section.key=value, in quotes if the value has spaces",
+                chosen->name, argument);
     }
     if (call->operand_count < chosen->least_operands)
         return ttiw_refuse(call->ctx, "usage: ttiwave %s %s", chosen->name, chosen->operands);
@@ -88,8 +92,10 @@ const char *flag_text(const invocation *call, flag which)
 ttiw_status flag_number(const invocation *call, flag which, double least, double greatest, bool whole, double *value)
 {
     const char *text = flag_text(call, which);
-    if (text && !(ttiw_parse_number(text, strlen(text), value) && *value >= least && *value <= greatest && (!whole || *value == floor(*value))))
-        return ttiw_refuse(call->ctx, "%s %s: it must be a %snumber from %.10g to %.10g", rules[which].spelling, text, whole ? "whole " : "", least, greatest);
+    if (text && !(ttiw_parse_number(text, strlen(text), value) && *value >= least && *value <= greatest &&
+                  (!whole || *value == floor(*value))))
+        return ttiw_refuse(call->ctx, "%s %s: it must be a %snumber from %.10g to %.10g", rules[which].spelling, text,
+                           whole ? "whole " : "", least, greatest);
     return TTIW_OK;
 }
 
@@ -98,13 +104,16 @@ ttiw_status check_destination(const invocation *call, const char *path, const ch
     if (call->operand_count > 0 && ttiw_same_file(path, call->operands[0]))
         return ttiw_refuse(call->ctx, "%s is the input, and would be overwritten; choose another name", path);
     if (!ttiw_has_extension(path, extensions))
-        return ttiw_refuse(call->ctx, "%s: the name's extension must be %s%s", path, strchr(extensions, '|') ? "one of " : "", extensions);
+        return ttiw_refuse(call->ctx, "%s: the name's extension must be %s%s", path,
+                           strchr(extensions, '|') ? "one of " : "", extensions);
     return ttiw_check_writable(call->ctx, path);
 }
 
 ttiw_status require_pictures(ttiw_context *ctx)
 {
-    return TTIW_HAS_CAIRO ? TTIW_OK : ttiw_fail(ctx, TTIW_ERR_UNSUPPORTED, "this build cannot draw; install cairo's development files, and build again");
+    return TTIW_HAS_CAIRO ? TTIW_OK
+                          : ttiw_fail(ctx, TTIW_ERR_UNSUPPORTED,
+                                      "this build cannot draw; install cairo's development files, and build again");
 }
 
 void destroy_job(ttiw_job **job)
@@ -119,7 +128,8 @@ void destroy_solver(ttiw_solver **solver)
 
 ttiw_status apply_overrides(const invocation *call, ttiw_job *job)
 {
-    static const char *const keys[FLAG_COUNT] = {[FLAG_BACKEND] = "solver.backend", [FLAG_ORDER] = "solver.order", [FLAG_STEPS] = "time.steps"};
+    static const char *const keys[FLAG_COUNT] = {
+        [FLAG_BACKEND] = "solver.backend", [FLAG_ORDER] = "solver.order", [FLAG_STEPS] = "time.steps"};
     for (int k = 0; k < FLAG_COUNT; k++)
         if (keys[k] && has_flag(call, (flag)k))
             TTIW_TRY(ttiw_job_set(job, keys[k], flag_text(call, (flag)k)));

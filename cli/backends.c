@@ -9,8 +9,8 @@ static void print_entry(void *user, const ttiw_backend_info *info)
     if (info->problem)
         printf("%-10s unusable: %s: %s\n", info->name ? info->name : "-", info->path, info->problem);
     else
-        printf("%-10s device %d: %s (%s, %s free; %s)\n%10s %s\n", info->name, info->device, info->device_name, kind_name(info->device_kind),
-               in_bytes((double)info->free_bytes).text, info->runtime, "", info->path);
+        printf("%-10s device %d: %s (%s, %s free; %s)\n%10s %s\n", info->name, info->device, info->device_name,
+               kind_name(info->device_kind), in_bytes((double)info->free_bytes).text, info->runtime, "", info->path);
 }
 
 static void add_entry(void *user, const ttiw_backend_info *info)

@@ -64,7 +64,9 @@ static void draw(const ttiw_progress *progress, double fraction, double now)
     if (progress->shots > 1)
         fprintf(stderr, "  shot %" PRId64 " of %" PRId64, progress->shots_done + 1, progress->shots);
     if (fraction > console.fraction_at_start)
-        fprintf(stderr, "  %s left", in_seconds(ceil((now - console.started) * (1 - fraction) / (fraction - console.fraction_at_start))).text);
+        fprintf(
+            stderr, "  %s left",
+            in_seconds(ceil((now - console.started) * (1 - fraction) / (fraction - console.fraction_at_start))).text);
     if (!(console.drawn = console.terminal))
         fputc('\n', stderr);
     fflush(stderr);
@@ -75,7 +77,8 @@ static int32_t show_progress(void *user, const ttiw_progress *progress)
     (void)user;
     if (progress->steps == 0 || progress->steps_done == 0 || console.level < TTIW_LOG_INFO)
         return stop_signal;
-    double now = ttiw_seconds(), in_hand = (double)(progress->shots_in_hand * progress->steps_done) / (double)progress->steps;
+    double now = ttiw_seconds(),
+           in_hand = (double)(progress->shots_in_hand * progress->steps_done) / (double)progress->steps;
     double fraction = ((double)progress->shots_done + in_hand) / (double)progress->shots;
     if (console.started == 0 || fraction < console.fraction_at_start) {
         console.started = now;
@@ -91,7 +94,9 @@ static int32_t show_progress(void *user, const ttiw_progress *progress)
 
 void attach_console(const invocation *call)
 {
-    console.level = has_flag(call, FLAG_VERBOSE) ? TTIW_LOG_DEBUG : has_flag(call, FLAG_QUIET) ? TTIW_LOG_WARNING : TTIW_LOG_INFO;
+    console.level = has_flag(call, FLAG_VERBOSE) ? TTIW_LOG_DEBUG
+                    : has_flag(call, FLAG_QUIET) ? TTIW_LOG_WARNING
+                                                 : TTIW_LOG_INFO;
     console.terminal = isatty(STDERR_FILENO);
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     ttiw_context_set_log(call->ctx, print_log, NULL);

@@ -10,9 +10,14 @@ enum { COLUMNS = 100 };
 static const char *needed_value(const char *name)
 {
     static const char *const needed[][2] = {
-        {"grid.shape", "201 1 101"},  {"grid.spacing", "10"},           {"model.vp", "2000"},
-        {"time.duration", "1"},       {"source.position", "1000 0 20"}, {"source.frequency", "15"},
-        {"receivers.line", "0 0 20  2000 0 20  101"},                   {"output.traces", "shot.npy"},
+        {"grid.shape", "201 1 101"},
+        {"grid.spacing", "10"},
+        {"model.vp", "2000"},
+        {"time.duration", "1"},
+        {"source.position", "1000 0 20"},
+        {"source.frequency", "15"},
+        {"receivers.line", "0 0 20  2000 0 20  101"},
+        {"output.traces", "shot.npy"},
     };
     for (size_t k = 0; k < TTIW_LENGTH(needed); k++)
         if (strcmp(name, needed[k][0]) == 0)

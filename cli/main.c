@@ -70,7 +70,8 @@ static ttiw_status dispatch(invocation *call, int count, char **arguments)
         return TTIW_OK;
     }
     if (mentions(count, arguments, "--version", "-V")) {
-        printf(mentions(count, arguments, "--json", "--json") ? "{\"version\": \"%s\"}\n" : "ttiwave %s\n", ttiw_version());
+        printf(mentions(count, arguments, "--json", "--json") ? "{\"version\": \"%s\"}\n" : "ttiwave %s\n",
+               ttiw_version());
         return TTIW_OK;
     }
     const command *chosen = NULL;
@@ -101,9 +102,12 @@ int main(int argc, char **argv)
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == TTIW_OK)
         status = ttiw_fail(call.ctx, TTIW_ERR_IO, "cannot write to standard output: %m");
 
-    int exit_status = status == TTIW_OK ? EXIT_SUCCESS : status == TTIW_ERR_INPUT || status == TTIW_ERR_UNSUPPORTED ? EXIT_BAD_INPUT : EXIT_FAILURE;
+    int exit_status = status == TTIW_OK                                            ? EXIT_SUCCESS
+                      : status == TTIW_ERR_INPUT || status == TTIW_ERR_UNSUPPORTED ? EXIT_BAD_INPUT
+                                                                                   : EXIT_FAILURE;
     if (status != TTIW_OK)
-        fprintf(stderr, "ttiwave: %s%s\n", status == TTIW_ERR_CANCELLED ? "" : "error: ", ttiw_context_message(call.ctx));
+        fprintf(stderr, "ttiwave: %s%s\n",
+                status == TTIW_ERR_CANCELLED ? "" : "error: ", ttiw_context_message(call.ctx));
     if (status != TTIW_OK && status != STATUS_WRONG && mentions(argc, argv, "--json", "--json")) {
         json out = json_start();
         json_text(&out, "error", ttiw_context_message(call.ctx));

@@ -7,8 +7,9 @@
 
 static const struct {
     const char *key, *unit;
-} properties[] = {{"model.vp", " m/s"}, {"model.density", " kg/m3"}, {"model.epsilon", ""}, {"model.delta", ""},
-                  {"model.tilt", " degrees"}, {"model.azimuth", " degrees"}, {"model.f", ""}, {"model.q", ""}, {"model.damping", " 1/s"}};
+} properties[] = {{"model.vp", " m/s"},       {"model.density", " kg/m3"},   {"model.epsilon", ""}, {"model.delta", ""},
+                  {"model.tilt", " degrees"}, {"model.azimuth", " degrees"}, {"model.f", ""},       {"model.q", ""},
+                  {"model.damping", " 1/s"}};
 
 static ttiw_status open_solver(const invocation *call, ttiw_solver **solver, ttiw_summary *summary)
 {
@@ -56,8 +57,10 @@ static json start_summary(const ttiw_solver *solver, const ttiw_summary *summary
 
 static void print_summary(const ttiw_solver *solver, const ttiw_summary *s)
 {
-    printf("grid        %s nodes, %g x %g x %g m apart\n", as_shape(s->shape).text, s->spacing[0], s->spacing[1], s->spacing[2]);
-    printf("origin      %.10g %.10g %.10g, turned by %.6g degrees\n", s->origin[0], s->origin[1], s->origin[2], s->rotation);
+    printf("grid        %s nodes, %g x %g x %g m apart\n", as_shape(s->shape).text, s->spacing[0], s->spacing[1],
+           s->spacing[2]);
+    printf("origin      %.10g %.10g %.10g, turned by %.6g degrees\n", s->origin[0], s->origin[1], s->origin[2],
+           s->rotation);
     printf("padded      %s nodes\n", as_shape(s->padded_shape).text);
     for (size_t k = 0; k < TTIW_LENGTH(properties); k++) {
         double least = 0, greatest = 0;
@@ -68,12 +71,15 @@ static void print_summary(const ttiw_solver *solver, const ttiw_summary *s)
             printf(" to %.6g", greatest);
         printf("%s\n", properties[k].unit);
     }
-    printf("time step   %.6g s, %.0f%% of the stable limit; %" PRId64 " steps\n", s->dt, 100 * s->dt / s->dt_limit, s->steps);
+    printf("time step   %.6g s, %.0f%% of the stable limit; %" PRId64 " steps\n", s->dt, 100 * s->dt / s->dt_limit,
+           s->steps);
     if (isfinite(s->cells_per_wavelength)) {
-        printf("sampling    %.3g cells per wavelength at the wavelet's highest frequency; safe up to %.3g Hz\n", s->cells_per_wavelength, s->safe_frequency);
+        printf("sampling    %.3g cells per wavelength at the wavelet's highest frequency; safe up to %.3g Hz\n",
+               s->cells_per_wavelength, s->safe_frequency);
         printf("dispersion  up to %.2g%% in qP speed at the peak frequency\n", 100 * s->dispersion_error);
     }
-    printf("survey      %" PRId64 " shot(s), %" PRId64 " traces of %" PRId64 " samples every %.6g s\n", s->shots, s->traces, s->samples, s->sample_interval);
+    printf("survey      %" PRId64 " shot(s), %" PRId64 " traces of %" PRId64 " samples every %.6g s\n", s->shots,
+           s->traces, s->samples, s->sample_interval);
     printf("solver      %s, order %d, with %s on %s\n", s->scheme, s->order, s->backend, s->device_name);
     printf("memory      %s\n", in_bytes((double)s->device_bytes).text);
     if (s->output)
@@ -109,8 +115,9 @@ ttiw_status command_run(const invocation *call)
     ttiw_statistics done = {.struct_size = sizeof done};
     TTIW_TRY(ttiw_solver_statistics(solver, &done));
     double rate = done.step_seconds > 0 ? done.node_steps / done.step_seconds / 1e9 : 0;
-    note("wrote %s: %" PRId64 " traces of %" PRId64 " samples; set-up %s, stepping %s at %.3g GPts/s", summary.output, summary.traces,
-         summary.samples, in_seconds(done.setup_seconds).text, in_seconds(done.step_seconds).text, rate);
+    note("wrote %s: %" PRId64 " traces of %" PRId64 " samples; set-up %s, stepping %s at %.3g GPts/s", summary.output,
+         summary.traces, summary.samples, in_seconds(done.setup_seconds).text, in_seconds(done.step_seconds).text,
+         rate);
     if (has_flag(call, FLAG_JSON)) {
         json out = start_summary(solver, &summary);
         json_integer(&out, "resumed_shots", done.resumed_shots);

@@ -22,9 +22,11 @@ static ttiw_status describe_job(ttiw_job *job)
     for (int x = 0; x < NX; x++)
         for (int z = 0; z < NZ; z++)
             vp[x][z] = z < 70 ? 2000 : 2600;
-    ttiw_status status = ttiw_job_set_array(job, "model.vp", &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT32, vp, 2, {NX, NZ}, {0}});
+    ttiw_status status =
+        ttiw_job_set_array(job, "model.vp", &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT32, vp, 2, {NX, NZ}, {0}});
     if (status == TTIW_OK)
-        status = ttiw_job_set_array(job, "receivers.file", &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT64, receivers, 2, {RECEIVERS, 3}, {0}});
+        status = ttiw_job_set_array(job, "receivers.file",
+                                    &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT64, receivers, 2, {RECEIVERS, 3}, {0}});
     for (size_t k = 0; k < sizeof keys / sizeof *keys && status == TTIW_OK; k++)
         status = ttiw_job_set(job, keys[k][0], keys[k][1]);
     return status;
@@ -39,12 +41,14 @@ static ttiw_status model_and_print(ttiw_solver *solver)
     float *traces = calloc(RECEIVERS * (size_t)summary.samples, sizeof *traces);
     if (!traces)
         return TTIW_ERR_MEMORY;
-    status = ttiw_solver_model_shot(solver, 0, &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT32, traces, 2, {RECEIVERS, summary.samples}, {0}});
+    status = ttiw_solver_model_shot(
+        solver, 0, &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT32, traces, 2, {RECEIVERS, summary.samples}, {0}});
     for (int r = 0; r < RECEIVERS && status == TTIW_OK; r++) {
         const float *trace = traces + r * summary.samples, *peak = trace;
         for (const float *sample = trace; sample < trace + summary.samples; sample++)
             peak = *sample > *peak ? sample : peak;
-        printf("x = %4.0f m: peak of %6.2f Pa at %.3f s, with %s\n", receivers[r][0], *peak, (double)(peak - trace) * summary.sample_interval, summary.backend);
+        printf("x = %4.0f m: peak of %6.2f Pa at %.3f s, with %s\n", receivers[r][0], *peak,
+               (double)(peak - trace) * summary.sample_interval, summary.backend);
     }
     free(traces);
     return status;

@@ -27,7 +27,7 @@ static void open_client(client *c)
 {
     static const char *const keys[][2] = {
         {"grid.shape", "31 1 23"},       {"grid.spacing", "10.5"},   {"model.vp", "layers 1800 100 2300"},
-        {"time.steps", "100"},           {"time.dt", "0.002"},       {"boundary.absorbing", "5"},
+        {"time.steps", "100"},           {"time.dt", "0.0013"},      {"boundary.absorbing", "5"},
         {"source.position", "150 0 60"}, {"source.frequency", "20"}, {"receivers.line", "50 0 30 250 0 30 3"},
         {"solver.backend", "openmp"},
     };
@@ -50,7 +50,8 @@ static void *model(void *argument)
     client *c = argument;
     c->status = c->solver ? TTIW_OK : ttiw_solver_create(c->job, &c->solver);
     if (c->status == TTIW_OK)
-        c->status = ttiw_solver_model_shot(c->solver, 0, &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT32, c->traces, 2, {RECEIVERS, SAMPLES}});
+        c->status = ttiw_solver_model_shot(
+            c->solver, 0, &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT32, c->traces, 2, {RECEIVERS, SAMPLES}});
     return NULL;
 }
 
@@ -64,7 +65,7 @@ static int model_plainly(void **state)
     model(&c);
     memcpy(plain, c.traces, sizeof plain);
     close_client(&c);
-    return c.status != TTIW_OK || fabsf(plain[1][50]) < 1;
+    return c.status != TTIW_OK || fabsf(plain[1][75]) < 1;
 }
 
 static void expect_plain(client *c)
@@ -83,11 +84,14 @@ static void strided_arrays_go_in_and_come_out(void **state)
             vp[z][x] = z * 10.5 < 100 ? 1800 : 2300;
     client c;
     open_client(&c);
-    assert_int_equal(ttiw_job_set_array(c.job, "model.vp", &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT64, vp, 2, {NX, NZ}, {1, NX}}), TTIW_OK);
+    assert_int_equal(ttiw_job_set_array(c.job, "model.vp",
+                                        &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT64, vp, 2, {NX, NZ}, {1, NX}}),
+                     TTIW_OK);
     assert_int_equal(ttiw_solver_create(c.job, &c.solver), TTIW_OK);
     ttiw_job_destroy(c.job);
     c.job = NULL;
-    c.status = ttiw_solver_model_shot(c.solver, 0, &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT64, traces, 2, {RECEIVERS, SAMPLES}, {1, RECEIVERS}});
+    c.status = ttiw_solver_model_shot(
+        c.solver, 0, &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT64, traces, 2, {RECEIVERS, SAMPLES}, {1, RECEIVERS}});
     for (int k = 0; k < RECEIVERS * SAMPLES; k++)
         c.traces[k / SAMPLES][k % SAMPLES] = (float)traces[k % SAMPLES][k / SAMPLES];
     expect_plain(&c);
@@ -102,7 +106,8 @@ static void bad_arguments_are_refused_and_change_nothing(void **state)
     assert_non_null(strstr(ttiw_context_message(c.ctx), "soon"));
     assert_int_equal(ttiw_job_set(c.job, NULL, "1"), TTIW_ERR_INPUT);
     assert_int_equal(ttiw_job_set_numbers(c.job, "grid.spacing", &(double){NAN}, 1), TTIW_ERR_INPUT);
-    assert_int_equal(ttiw_job_set_array(c.job, "model.vp", &(ttiw_array){sizeof(ttiw_array), 3, c.traces, 2, {1, 1}}), TTIW_ERR_INPUT);
+    assert_int_equal(ttiw_job_set_array(c.job, "model.vp", &(ttiw_array){sizeof(ttiw_array), 3, c.traces, 2, {1, 1}}),
+                     TTIW_ERR_INPUT);
     assert_int_equal(ttiw_solver_create(NULL, &c.solver), TTIW_ERR_INPUT);
     assert_int_equal(ttiw_solver_create(c.job, &c.solver), TTIW_OK);
     ttiw_array short_traces = {sizeof short_traces, TTIW_FLOAT32, c.traces, 2, {RECEIVERS, SAMPLES - 1}};

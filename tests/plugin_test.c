@@ -95,11 +95,18 @@ static void advance(ttiw_states states, int steps)
 static int run_plainly(void **state)
 {
     (void)state;
-    static const ttiw_host host = {sizeof host, 0, fail_loudly, ignore_log, no_text, no_text, no_integer, NULL, in_turn, recall_nothing, keep_nothing};
-    static const double ranges[TTIW_PROPERTY_COUNT][2] = {{1500, 3000}, {1000, 2500}, {0, 0.3}, {0, 0.7}, {0.7, 0.9}, {-2, 2}, {-3, 3}, {0, 20}};
+    static const ttiw_host host = {sizeof host, 0,    fail_loudly, ignore_log,     no_text,     no_text,
+                                   no_integer,  NULL, in_turn,     recall_nothing, keep_nothing};
+    static const double ranges[TTIW_PROPERTY_COUNT][2] = {{1500, 3000}, {1000, 2500}, {0, 0.3}, {0, 0.7},
+                                                          {0.7, 0.9},   {-2, 2},      {-3, 3},  {0, 20}};
     static double medium[TTIW_PROPERTY_COUNT][NODES];
-    ttiw_problem problem = {sizeof problem, backend->types & TTIW_FLOAT32 ? TTIW_FLOAT32 : TTIW_FLOAT64, .order = 8, .states = 2,
-                            .shape = {NX, NY, NZ}, .spacing = {10, 12, 8}, .dt = 5e-4};
+    ttiw_problem problem = {sizeof problem,
+                            backend->types & TTIW_FLOAT32 ? TTIW_FLOAT32 : TTIW_FLOAT64,
+                            .order = 8,
+                            .states = 2,
+                            .shape = {NX, NY, NZ},
+                            .spacing = {10, 12, 8},
+                            .dt = 5e-4};
     assert_int_equal(backend->count_devices(&host, &(int32_t){0}), TTIW_OK);
     assert_int_equal(backend->create(&host, &problem, &plan), TTIW_OK);
     ttiw_view views[TTIW_PROPERTY_COUNT];

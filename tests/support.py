@@ -21,8 +21,8 @@ SMALL_JOB = {
     "grid.shape": "41 1 31",
     "grid.spacing": 10,
     "model.vp": 2000,
-    "time.steps": 150,
-    "time.dt": 0.002,
+    "time.steps": 300,
+    "time.dt": 0.001,
     "boundary.absorbing": 6,
     "source.position": "200 0 100",
     "source.frequency": 15,
@@ -130,7 +130,9 @@ def write_segy(path, traces, fields=None, interval=4000, code=5, order=">", bina
         for index, trace in enumerate(samples):
             trace_header = bytearray(240)
             for (byte, letter), values in ({(115, "H"): len(trace), (117, "H"): interval} | (fields or {})).items():
-                struct.pack_into(order + letter, trace_header, byte - 1, round(np.broadcast_to(values, len(traces))[index]))
+                struct.pack_into(
+                    order + letter, trace_header, byte - 1, round(np.broadcast_to(values, len(traces))[index])
+                )
             file.write(trace_header + trace.tobytes())
 
 

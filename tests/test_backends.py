@@ -16,7 +16,9 @@ TILES = ["portable-8x32", "portable-10x25", "portable-16x16", "portable-16x4"]
 
 def verify(backend, *arguments, **options):
     report = as_json("verify", backend, *arguments, **options)
-    assert [check["name"] for check in report["checks"] if check["status"] != "passed" or check["message"]] == ["scatter and correlate"]
+    assert [check["name"] for check in report["checks"] if check["status"] != "passed" or check["message"]] == [
+        "scatter and correlate"
+    ]
     return report
 
 
@@ -26,7 +28,9 @@ def test_conformance(backend):
     verify(backend)
 
 
-@pytest.mark.parametrize("keys", [["isa=baseline"], ["isa=avx2"], ["isa=avx512"], ["threads=5", "block_y=3", "block_z=16"]])
+@pytest.mark.parametrize(
+    "keys", [["isa=baseline"], ["isa=avx2"], ["isa=avx512"], ["threads=5", "block_y=3", "block_z=16"]]
+)
 def test_openmp_variants(keys):
     isa = keys[0].removeprefix("isa=")
     if isa.startswith("avx") and isa not in Path("/proc/cpuinfo").read_text():
@@ -47,11 +51,15 @@ def test_opencl_kernels(kernel):
     verify("opencl", f"backend.opencl.kernel={kernel}")
 
 
-@pytest.mark.parametrize(("warp", "kernel", "quick"), [(32, "auto", []), (64, "auto", [])] + [(64, tile, ["--quick"]) for tile in TILES[1:]])
+@pytest.mark.parametrize(
+    ("warp", "kernel", "quick"), [(32, "auto", []), (64, "auto", [])] + [(64, tile, ["--quick"]) for tile in TILES[1:]]
+)
 def test_the_portable_kernel_under_the_emulator(warp, kernel, quick):
     if not (BUILD / "tests/emulator/emulated.so").exists():
         pytest.skip("the emulator was not built")
-    report = verify("emulated", EMULATOR, f"backend.emulated.kernel={kernel}", *quick, env={"EMULATED_WARP_SIZE": str(warp)})
+    report = verify(
+        "emulated", EMULATOR, f"backend.emulated.kernel={kernel}", *quick, env={"EMULATED_WARP_SIZE": str(warp)}
+    )
     assert report["device"] == f"emulator, warps of {warp}"
 
 
@@ -64,10 +72,16 @@ def races(*keys):
     line = ["oclgrind", "--data-races", "--max-errors", "3", COMMAND, "run", write_job(job), "--backend=opencl", *keys]
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     assert "Oclgrind" in done.stderr
-    return [line for line in done.stderr.splitlines() if "race" in line.replace("traces", "") or "Invalid" in line or "divergence" in line]
+    return [
+        line
+        for line in done.stderr.splitlines()
+        if "race" in line.replace("traces", "") or "Invalid" in line or "divergence" in line
+    ]
 
 
-@pytest.mark.parametrize("keys", [[], ["grid.shape=9 1 26"], ["backend.opencl.kernel=two-pass"]], ids=["tiled", "2-D", "two passes"])
+@pytest.mark.parametrize(
+    "keys", [[], ["grid.shape=9 1 26"], ["backend.opencl.kernel=two-pass"]], ids=["tiled", "2-D", "two passes"]
+)
 def test_opencl_has_no_race_and_no_stray_access(keys):
     assert races(*keys) == []
 
@@ -110,7 +124,12 @@ def test_random_shapes(backend, seed):
 @pytest.mark.parametrize("backend", ["reference", *FLOAT32_BACKENDS])
 def test_batching_and_shot_order_change_no_bit(backend):
     require(backend)
-    job = {"solver.backend": backend, "solver.adaptive": "no", "source.position": None, "source.line": "50 0 20 350 0 90 5"}
+    job = {
+        "solver.backend": backend,
+        "solver.adaptive": "no",
+        "source.position": None,
+        "source.line": "50 0 20 350 0 90 5",
+    }
     alone = model(job | {"solver.batch": 1})
     assert np.array_equal(model(job | {"solver.batch": 3}), alone)
     assert np.array_equal(model(job | {"source.shots": 4}), alone[3])
@@ -158,7 +177,13 @@ def test_tuning_changes_no_bit_and_survives_any_cache(backend, tmp_path, monkeyp
     ids=["uniform", "order 2", "tilted", "fast layer", "air", "abrupt source", "rough"],
 )
 def test_the_adaptive_box_leaves_the_traces_as_they_are(medium):
-    job = {"grid.shape": "301 1 201", "time.dt": "auto", "time.steps": None, "time.duration": 0.9, "boundary.absorbing": 20}
+    job = {
+        "grid.shape": "301 1 201",
+        "time.dt": "auto",
+        "time.steps": None,
+        "time.duration": 0.9,
+        "boundary.absorbing": 20,
+    }
     job |= {"boundary.free_surface": "yes", "source.position": "1203 0 67", "receivers.line": "600 0 55 2400 0 55 19"}
     full = as_json("run", write_job(job | medium), "solver.adaptive=no")
     expected = np.load("out.npy")
@@ -170,7 +195,14 @@ def test_constant_properties_take_no_memory():
     job = write_job({"grid.shape": "200 200 200", "boundary.absorbing": 0, "time.dt": "auto"})
     uniform = as_json("check", job)["device_bytes"] / 200**3
     assert 16 < uniform < 19
-    assert 48 < as_json("check", job, *(f"{key}={value}" for key, value in ROUGH.items()), "model.q=random 20 90")["device_bytes"] / 200**3 < 52
+    assert (
+        48
+        < as_json("check", job, *(f"{key}={value}" for key, value in ROUGH.items()), "model.q=random 20 90")[
+            "device_bytes"
+        ]
+        / 200**3
+        < 52
+    )
 
 
 @pytest.mark.parametrize("backend", ["openacc", "cuda"])
@@ -183,5 +215,7 @@ def test_a_shipped_plugin_can_be_copied_and_built_under_another_name(backend):
     listed = {entry["name"]: entry for entry in as_json("backends", "solver.plugin_path=mine")["backends"]}
     assert listed["mine"]["problem"] == listed[backend]["problem"]
     if listed[backend]["usable"]:
-        rows = as_json("compare", "-d", 20, 20, 20, "-tn", 2, "-b", f"mine,{backend}", "solver.plugin_path=mine")["results"]
+        rows = as_json("compare", "-d", 20, 20, 20, "-tn", 2, "-b", f"mine,{backend}", "solver.plugin_path=mine")[
+            "results"
+        ]
         assert {row["backend"]: row["status"] for row in rows} == {"mine": "ok", backend: "ok"}

@@ -10,7 +10,9 @@ ROUGH = sorted((ROOT / "tests/cases/rough").glob("*.ini"))
 def check_case(job, backend):
     require(backend)
     ttiwave("run", job, "--backend", backend, "output.traces=out.npy")
-    assert error(np.load("out.npy"), np.load(job.with_suffix(".expected.npy"))) < (1e-6 if backend == "reference" else 1e-4)
+    assert error(np.load("out.npy"), np.load(job.with_suffix(".expected.npy"))) < (
+        1e-6 if backend == "reference" else 1e-4
+    )
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -17,7 +17,9 @@ COMMANDS = ["run", "check", "bench", "compare", "backends", "verify", "defaults"
 
 def test_help_and_version():
     assert re.fullmatch(r"ttiwave \d+\.\d+\.\d+\n", ttiwave("--version").stdout)
-    assert all(f"  {name} " in ttiwave("--help").stdout and "--json" in ttiwave(name, "--help").stdout for name in COMMANDS)
+    assert all(
+        f"  {name} " in ttiwave("--help").stdout and "--json" in ttiwave(name, "--help").stdout for name in COMMANDS
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,9 +93,24 @@ def picture(*arguments):
 
 
 def test_plots_show_what_was_asked_for():
-    job = {"grid.shape": "21 9 16", "model.vp": "layers 1500 60 2500", "model.epsilon": "layers 0 60 0.2", "model.tilt": 30}
-    job |= {"source.position": None, "source.line": "50 40 20 150 40 20 2", "receivers.line": "0 40 10 200 40 10 21", "time.dt": "auto"}
-    ttiwave("run", write_job(job | {"output.traces": "out.sgy", "output.snapshots": "movie.rsf", "output.snapshot_interval": 0.05}))
+    job = {
+        "grid.shape": "21 9 16",
+        "model.vp": "layers 1500 60 2500",
+        "model.epsilon": "layers 0 60 0.2",
+        "model.tilt": 30,
+    }
+    job |= {
+        "source.position": None,
+        "source.line": "50 40 20 150 40 20 2",
+        "receivers.line": "0 40 10 200 40 10 21",
+        "time.dt": "auto",
+    }
+    ttiwave(
+        "run",
+        write_job(
+            job | {"output.traces": "out.sgy", "output.snapshots": "movie.rsf", "output.snapshot_interval": 0.05}
+        ),
+    )
     pictures = [
         picture("job.ini"),
         picture("job.ini", "--property", "epsilon"),
@@ -105,7 +122,12 @@ def test_plots_show_what_was_asked_for():
         picture("movie.rsf", "--frame", 3),
     ]
     assert len({shown["checksum"] for shown in pictures}) == len(pictures)
-    assert (pictures[0]["down"], pictures[0]["quantity"], pictures[2]["down"], pictures[3]["down"]) == ("depth (m)", "vp (m/s)", "y (m)", "time (s)")
+    assert (pictures[0]["down"], pictures[0]["quantity"], pictures[2]["down"], pictures[3]["down"]) == (
+        "depth (m)",
+        "vp (m/s)",
+        "y (m)",
+        "time (s)",
+    )
     assert pictures[0]["marks"] > 23
     assert "2 shot(s)" in refusal("plot", "out.sgy", "--shot", 3, "-o", "picture.png")
     assert "0 to 150" in refusal("plot", "job.ini", "--slice", "z=900", "-o", "picture.png")
@@ -114,7 +136,9 @@ def test_plots_show_what_was_asked_for():
 def test_a_moved_installation_runs_and_embeds_with_pkg_config_alone(tmp_path):
     if "ASAN_OPTIONS" in os.environ:
         pytest.skip("this build is sanitized")
-    subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", tmp_path / "staged"], check=True)
+    subprocess.run(
+        ["meson", "install", "-C", BUILD, "--no-rebuild", "--quiet", "--destdir", tmp_path / "staged"], check=True
+    )
     shutil.move(next(Path("staged").rglob("bin")).parent, "moved")
     prefix, expected = tmp_path / "moved", model()
     os.symlink(prefix / "bin/ttiwave", "linked")
@@ -123,7 +147,9 @@ def test_a_moved_installation_runs_and_embeds_with_pkg_config_alone(tmp_path):
 
     environment = os.environ | {"PKG_CONFIG_PATH": str(next(prefix.rglob("pkgconfig")))}
     flags = f"$(pkg-config --define-variable=prefix={prefix} --cflags --libs ttiwave)"
-    subprocess.run(f"cc -Wall -Wextra -Werror {ROOT}/examples/embed.c {flags} -o embed", shell=True, env=environment, check=True)
+    subprocess.run(
+        f"cc -Wall -Wextra -Werror {ROOT}/examples/embed.c {flags} -o embed", shell=True, env=environment, check=True
+    )
     times = re.findall(r"at ([\d.]+) s", subprocess.run(["./embed"], capture_output=True, text=True, check=True).stdout)
     assert len(times) == 4 and 2000 < 600 / (float(times[3]) - float(times[0])) < 2000 * 1.4**0.5
 
@@ -132,7 +158,9 @@ def test_the_library_exports_only_its_api_and_needs_only_inih():
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "libttiwave.so"], text=True).split()[2::3]
     declared = re.findall(r"TTIW_API [^(]*\b(ttiw_\w+)\(", (ROOT / "include/ttiwave/ttiwave.h").read_text())
     assert sorted(symbols) == sorted(declared)
-    needed = re.findall(r"NEEDED.*\[(?:lib)?([a-z]+)", subprocess.check_output(["readelf", "-d", BUILD / "libttiwave.so"], text=True))
+    needed = re.findall(
+        r"NEEDED.*\[(?:lib)?([a-z]+)", subprocess.check_output(["readelf", "-d", BUILD / "libttiwave.so"], text=True)
+    )
     assert set(needed) <= {"inih", "c", "m", "dl", "pthread", "ld", "asan", "ubsan"}
 
 

@@ -19,7 +19,7 @@ SAME_JOB = {
     "shape with x": CLEAN.replace("41 1 31", "41x1x31"),
     "shape with commas": CLEAN.replace("41 1 31", "41, 1, 31"),
     "shape of two": CLEAN.replace("41 1 31", "41 31"),
-    "exponent": CLEAN.replace("0.002", "2e-3"),
+    "exponent": CLEAN.replace("0.001", "1e-3"),
     "no-break space": CLEAN.replace("41 1 31", "41\u00a01\u00a031\u00a0"),
     "false": CLEAN + "[boundary]\nfree_surface = Off\n",
 }
@@ -48,18 +48,18 @@ def test_paths_may_be_long_or_quoted_and_are_relative_to_the_job_file():
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("[model]\nvp", "[model] vp", "own line"),
+        ("[model]\nvp", "[model] vp", "alone on its line"),
         ("vp = 2000", "vp = 2000\nvp = 2100", "already set"),
-        ("steps = 150", "steps = 150\nduration = 1", "already set"),
+        ("steps = 300", "steps = 300\nduration = 1", "already set"),
         ("vp = 2000", "vp =", "empty"),
         ("vp = 2000", "vp = 2000\nepsilom = 0.1", "epsilon"),
         ("vp = 2000", "vp = 2000\neta = 0.1", "eta"),
         ("vp = 2000", "vp 2000", "="),
-        ("[model]", "[modle]", "model"),
-        ("dt = 0.002", "dt = 0,002", "decimals with a point"),
-        ("dt = 0.002", "dt = 2 ms", "SI units"),
-        ("dt = 0.002", "dt = nan", "not a number"),
-        ("dt = 0.002", "dt = 0.004", "stable limit of 0.00"),
+        ("[model]\nvp", "[modle]\nvp", "model.vp"),
+        ("dt = 0.001", "dt = 0,001", "decimals with a point"),
+        ("dt = 0.001", "dt = 2 ms", "SI units"),
+        ("dt = 0.001", "dt = nan", "not a number"),
+        ("dt = 0.001", "dt = 0.004", "stable limit of 0.00"),
         ("spacing = 10", "spacing = -10", "above zero"),
         ("spacing = 10", "spacing = 0", "above zero"),
         ("41 1 31", "41.5 1 31", "whole"),
@@ -90,7 +90,19 @@ def test_a_bad_job_is_refused_with_its_file_line_and_cause(old, new, words):
     assert f"job.ini:{line}:" in message and words in message
 
 
-@pytest.mark.parametrize("key", ["grid.shape", "grid.spacing", "model.vp", "time.steps", "source.position", "source.frequency", "receivers.line", "output.traces"])
+@pytest.mark.parametrize(
+    "key",
+    [
+        "grid.shape",
+        "grid.spacing",
+        "model.vp",
+        "time.steps",
+        "source.position",
+        "source.frequency",
+        "receivers.line",
+        "output.traces",
+    ],
+)
 def test_a_missing_key_is_named(key):
     message = refusal("run", write_job({key: None}))
     assert "job.ini" in message and key in message
@@ -107,12 +119,17 @@ def test_what_is_no_job_file_is_refused():
 def test_positions_in_kilometres_or_cells_are_noticed():
     kilometres = {"source.position": "0.2 0 0.1", "receivers.line": "0 0 0.05 0.4 0 0.05 5"}
     assert "kilometres" in refusal("run", write_job(kilometres))
-    assert "cell numbers" in refusal("run", write_job({"source.position": "20 0 10", "receivers.line": "0 0 5 40 0 5 41"}))
+    assert "cell numbers" in refusal(
+        "run", write_job({"source.position": "20 0 10", "receivers.line": "0 0 5 40 0 5 41"})
+    )
     assert np.allclose(model(kilometres | {"grid.position_unit": "km"}), model(), atol=1e-4)
 
 
 def test_warnings():
-    assert "pressure is zero" in ttiwave("check", write_job({"boundary.free_surface": "yes", "source.position": "200 0 0"})).stderr
+    assert (
+        "pressure is zero"
+        in ttiwave("check", write_job({"boundary.free_surface": "yes", "source.position": "200 0 0"})).stderr
+    )
     assert "highest safe frequency is" in ttiwave("check", write_job({"source.frequency": 60})).stderr
     assert ttiwave("check", write_job()).stderr == ""
 
@@ -141,7 +158,17 @@ def test_a_table_saved_another_way(text):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("x,y,z\n10,0,20\n20,0\n", ":3"), ("x,y,z\n10,0,20\n2O,0,20\n", "2O"), ("x,y,z\n10,0,20\n900,0,20\n", ":3"), ("x,y,z\n", "receivers.csv"), ("x,y,x\n1,2,3\n", "x")],
+    [
+        ("x,y,z\n10,0,20\n20,0\n", ":3"),
+        ("x,y,z\n10,0,20\n2O,0,20\n", "2O"),
+        ("x,y,z\n10,0,20\n900,0,20\n", ":3"),
+        ("x,y,z\n", "receivers.csv"),
+        ("x,y,x\n1,2,3\n", "same as an earlier"),
+        ("x,y,z\n10,0,20\n#N/A,0,20\n", "#N/A"),
+        ("10;0;20\n#DIV/0!;0;20\n", "#DIV/0!"),
+        ("10,0,20\n####,0,20\n", "####"),
+        ("#REF!,0,20\n10,0,20\n", ":1"),
+    ],
 )
 def test_a_bad_table_is_refused_with_its_line(text, words):
     job = write_job(receivers_at(POSITIONS))

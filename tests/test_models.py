@@ -8,7 +8,12 @@ from support import as_json, error, model, receivers_at, refusal, ttiwave, write
 
 VP = np.random.default_rng(0).integers(1800, 2400, (9, 7, 11)).astype(float)
 CUBE = {"grid.shape": "9 7 11", "grid.spacing": "10 12 8", "model.vp": "vp.npy", "time.dt": 0.001, "time.steps": 60}
-CUBE |= {"source.frequency": 40, "source.position": "31 22 17", "receivers.line": "0 0 0 80 72 80 4", "grid.position_unit": "m"}
+CUBE |= {
+    "source.frequency": 40,
+    "source.position": "31 22 17",
+    "receivers.line": "0 0 0 80 72 80 4",
+    "grid.position_unit": "m",
+}
 FROM_FILE = CUBE | {"grid.shape": None, "grid.spacing": None}
 
 
@@ -90,19 +95,32 @@ def test_a_turned_grid_in_utm(expected):
         place = corner + complex(x, y) * (0.8 + 0.6j)
         return [place.real, place.imag, z]
 
-    keys = {"model.vp": "vp.sgy", "source.position": world(31, 22, 17), "receivers.line": [*world(0, 0, 0), *world(80, 72, 80), 4]}
+    keys = {
+        "model.vp": "vp.sgy",
+        "source.position": world(31, 22, 17),
+        "receivers.line": [*world(0, 0, 0), *world(80, 72, 80), 4],
+    }
     assert error(model(FROM_FILE | keys), expected) < 1e-5
     tilted = {"model.epsilon": 0.2, "model.tilt": 40}
     local = model(CUBE | tilted | {"model.azimuth": 20})
     for convention, azimuth in (("grid", 20), ("world", 56.8699), ("compass", 33.1301)):
-        assert error(model(FROM_FILE | keys | tilted | {"model.azimuth_convention": convention, "model.azimuth": azimuth}), local) < 1e-5
+        assert (
+            error(
+                model(FROM_FILE | keys | tilted | {"model.azimuth_convention": convention, "model.azimuth": azimuth}),
+                local,
+            )
+            < 1e-5
+        )
 
 
 @pytest.mark.parametrize("ending", ["sgy", "rsf", "npy", "bin"])
 def test_convert_keeps_a_volume(expected, ending):
     write_cube("first.sgy", code=1)
     ttiwave("convert", "first.sgy", f"second.{ending}")
-    assert error(model((FROM_FILE if ending in ("sgy", "rsf") else CUBE) | {"model.vp": f"second.{ending}"}), expected) < 1e-6
+    assert (
+        error(model((FROM_FILE if ending in ("sgy", "rsf") else CUBE) | {"model.vp": f"second.{ending}"}), expected)
+        < 1e-6
+    )
 
 
 def test_convert_keeps_a_turned_grid():
@@ -121,7 +139,9 @@ def test_an_impossible_value_is_refused_with_its_place(key, value):
     values = VP.copy()
     values[3, 4, 5] = value
     np.save("bad.npy", values)
-    assert "node (3, 4, 5), position (30, 48, 40)" in refusal("run", write_job(CUBE | {"model.vp": 2000, f"model.{key}": "bad.npy"}))
+    assert "node (3, 4, 5), position (30, 48, 40)" in refusal(
+        "run", write_job(CUBE | {"model.vp": 2000, f"model.{key}": "bad.npy"})
+    )
 
 
 def test_delta_above_epsilon(expected):
@@ -142,9 +162,14 @@ def test_angles_and_density_in_other_units(expected):
     job = CUBE | {"model.epsilon": 0.2, "model.tilt": "tilt.npy"}
     assert "angle_unit" in refusal("run", write_job(job))
     plain = model(job | {"model.tilt": "degrees.npy", "model.density": 2200})
-    assert error(model(job | {"model.angle_unit": "radians", "model.density": 2.2, "model.density_unit": "g/cm3"}), plain) < 1e-6
+    assert (
+        error(model(job | {"model.angle_unit": "radians", "model.density": 2.2, "model.density_unit": "g/cm3"}), plain)
+        < 1e-6
+    )
     np.save("degrees.npy", -np.degrees(tilt))
-    assert error(model(job | {"model.tilt": "degrees.npy", "model.flip_tilt": "yes", "model.density": 2200}), plain) < 1e-6
+    assert (
+        error(model(job | {"model.tilt": "degrees.npy", "model.flip_tilt": "yes", "model.density": 2200}), plain) < 1e-6
+    )
 
 
 def test_volumes_on_different_grids_and_damaged_files_are_refused(expected):
@@ -165,7 +190,12 @@ def test_layers_and_isotropic_water():
     np.save("epsilon.npy", np.where(below, 0.2, 0))
     from_files = model({"model.vp": "vp.npy", "model.epsilon": "epsilon.npy"})
     layered = {"model.vp": "layers 1500 95 2200", "model.layer_dip": 10, "model.epsilon": 0.2}
-    assert error(model(layered | {"model.isotropic_water": "yes"}), from_files) < 1e-6 < 0.1 < error(model(layered), from_files)
+    assert (
+        error(model(layered | {"model.isotropic_water": "yes"}), from_files)
+        < 1e-6
+        < 0.1
+        < error(model(layered), from_files)
+    )
 
 
 def test_resampling_and_extending_a_section():
@@ -185,7 +215,7 @@ def test_the_benchmark_medium_is_numpys_stream():
     assert np.array_equal(model(CUBE | {"model.vp": "random 2000 2300"}), model(CUBE))
 
 
-@pytest.mark.parametrize("shape", ["9000 9000 9000", "4000 4000 4000"])
+@pytest.mark.parametrize("shape", ["90000 8000 8000", "4000 4000 4000"])
 def test_a_grid_too_large_is_refused_for_memory_before_any_is_taken(shape):
     message = ttiwave("run", write_job({"grid.shape": shape}), status=1).stderr
     assert "need" in message and "GB free" in message

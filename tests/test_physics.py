@@ -73,7 +73,7 @@ def test_source_and_receiver_can_change_places(backend, tolerance):
 
 def energy(changes):
     """Without loss, the mean square of p / (vp sqrt(density)) in a closed box keeps its level once it has spread out."""
-    job = ROUGH | {"grid.shape": "40 1 36", "boundary.absorbing": 0, "time.steps": 20000, "time.dt": 0.0008}
+    job = ROUGH | {"grid.shape": "41 1 36", "boundary.absorbing": 0, "time.steps": 20000, "time.dt": 0.0008}
     model(job | {"output.snapshots": "movie.npy", "output.snapshot_interval": 0.0056} | changes)
     squares = (np.load("movie.npy").astype(float) ** 2).sum(axis=(1, 2, 3))
     return [part.mean() for part in np.array_split(squares[len(squares) // 4 :], 3)]
@@ -109,7 +109,7 @@ def test_q_takes_its_share_of_the_amplitude():
 
 @pytest.mark.parametrize("medium", [{}, TILTED], ids=["isotropic", "tilted"])
 def test_the_absorbing_layer_reflects_little(medium):
-    job = medium | {"time.steps": 850, "source.frequency": 20, "source.position": "200 0 200"}
+    job = medium | {"time.dt": 0.002, "time.steps": 850, "source.frequency": 20, "source.position": "200 0 200"}
     job |= receivers_at([(x, 0, 100) for x in (200, 500, 720, 1300)])
     absorbed = model(job | {"grid.shape": "141 1 61", "boundary.absorbing": 40})
     unbounded = model(job | {"grid.shape": "581 1 501", "grid.origin": "-2200 0 -2200", "boundary.absorbing": 0})
@@ -141,6 +141,6 @@ def test_check_estimates_the_speed_error_in_tilted_rock():
 
 
 def test_the_answer_scales_to_ultrasound():
-    tiny = {"grid.spacing": 2.5e-4, "time.dt": 5e-8, "source.frequency": 6e5, "grid.position_unit": "m"}
+    tiny = {"grid.spacing": 2.5e-4, "time.dt": 2.5e-8, "source.frequency": 6e5, "grid.position_unit": "m"}
     tiny |= {"source.position": "5e-3 0 2.5e-3", "receivers.line": "0 0 1.25e-3 1e-2 0 1.25e-3 5"}
     assert error(model(tiny), model()) < 2e-5

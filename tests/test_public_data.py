@@ -26,7 +26,9 @@ def test_a_file_gives_the_values_in_the_manifest(name):
     ttiwave("convert", path, "values.npy", "--as", "gather", *keys)
     values = np.load("values.npy").reshape(info["traces"], -1)
     samples = re.findall(rf"\[(\d+), (\d+)\] = {NUMBER}", entry)
-    assert samples and [values[int(i), int(j)] for i, j, _ in samples] == pytest.approx([float(sample[2]) for sample in samples], rel=2e-7)
+    assert samples and [values[int(i), int(j)] for i, j, _ in samples] == pytest.approx(
+        [float(sample[2]) for sample in samples], rel=2e-7
+    )
 
 
 def test_delays():
@@ -37,20 +39,37 @@ def test_delays():
 def test_a_shot_on_the_turned_volve_cube_in_utm_is_the_shot_in_local_coordinates():
     path = shared("data/volve/volve10-migvel-depth-sub3d.sgy")
     info = as_json("info", path)
-    assert (info["shape"], info["spacing"]) == ([18, 52, 226], [50, 50, 20]) and info["rotation"] == pytest.approx(76, abs=0.01)
+    assert (info["shape"], info["spacing"]) == ([18, 52, 226], [50, 50, 20]) and info["rotation"] == pytest.approx(
+        76, abs=0.01
+    )
     headers = np.fromfile(path, ">i4", offset=3600).reshape(18, 52, -1)
     nodes = [(9, 20), (2, 5), (15, 30), (9, 45)]
     utm = [[*(headers[i, j, 18:20] / 100), 310] for i, j in nodes]
     local = [[50 * i, 50 * j, 310] for i, j in nodes]
-    job = {"grid.shape": None, "grid.spacing": None, "model.vp": path, "source.frequency": 3, "time.dt": "auto", "time.steps": 700}
+    job = {
+        "grid.shape": None,
+        "grid.spacing": None,
+        "model.vp": path,
+        "source.frequency": 3,
+        "time.dt": "auto",
+        "time.steps": 700,
+    }
     job |= {"model.epsilon": 0.15, "model.tilt": 30, "model.azimuth": 50}
     expected = model(job | {"grid.origin": "0 0 0", "source.position": local[0]} | receivers_at(local[1:]))
-    assert error(model(job | {"source.position": utm[0]} | receivers_at(utm[1:])), expected) < 2e-4  # The headers round to 1 cm.
+    assert (
+        error(model(job | {"source.position": utm[0]} | receivers_at(utm[1:])), expected) < 2e-4
+    )  # The headers round to 1 cm.
 
 
 def from_records(name):
     path = shared(f"data/shots/{name}")
-    return {"source.position": None, "receivers.line": None, "source.file": path, "receivers.file": path, "grid.shape": "121 1 31"}
+    return {
+        "source.position": None,
+        "receivers.line": None,
+        "source.file": path,
+        "receivers.file": path,
+        "grid.shape": "121 1 31",
+    }
 
 
 def test_field_records_with_unusable_coordinates():
@@ -62,8 +81,14 @@ def test_field_records_with_unusable_coordinates():
 
 def test_records_with_depths_in_the_elevation_fields():
     traces = model(from_records("unit_test_shot_records_2.segy"))
-    assert traces.shape == (2, 120, 150)
-    assert error(traces[0, 0], model({"grid.shape": "121 1 31", "source.position": "100 0 20"} | receivers_at([(50, 0, 50)]))[0]) < 1e-5
+    assert traces.shape == (2, 120, 300)
+    assert (
+        error(
+            traces[0, 0],
+            model({"grid.shape": "121 1 31", "source.position": "100 0 20"} | receivers_at([(50, 0, 50)]))[0],
+        )
+        < 1e-5
+    )
 
 
 def test_seam_in_km_per_second_with_round_off_in_its_anisotropy():
@@ -76,5 +101,16 @@ def test_seam_in_km_per_second_with_round_off_in_its_anisotropy():
 
 
 def test_a_density_with_zeros_is_refused_with_the_place():
-    message = refusal("check", write_job({"grid.shape": None, "grid.spacing": None, "model.density": shared("data/rsf/den.rsf"), "source.position": "200 0 700", "receivers.line": "0 0 700 900 0 700 2"}))
+    message = refusal(
+        "check",
+        write_job(
+            {
+                "grid.shape": None,
+                "grid.spacing": None,
+                "model.density": shared("data/rsf/den.rsf"),
+                "source.position": "200 0 700",
+                "receivers.line": "0 0 700 900 0 700 2",
+            }
+        ),
+    )
     assert "the value is 0 at node (0, 0, 0), position (0, 0, 600)" in message

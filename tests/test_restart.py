@@ -13,7 +13,13 @@ import pytest
 from support import COMMAND, as_json, refusal, ttiwave, write_job
 
 SURVEY = {"grid.shape": None, "model.vp": "vp.npy", "source.position": None, "source.line": "10 0 20 390 0 20 60"}
-SURVEY |= {"time.steps": 800, "output.traces": "out.sgy", "output.snapshots": "movie.rsf", "output.snapshot_interval": 0.8}
+SURVEY |= {
+    "time.steps": 800,
+    "output.sample_interval": 0.002,
+    "output.traces": "out.sgy",
+    "output.snapshots": "movie.rsf",
+    "output.snapshot_interval": 0.4,
+}
 JOURNAL = Path("out.sgy.restart")
 
 
@@ -45,7 +51,9 @@ def start_and_pass(shots):
 
 
 def fill_disk_at(size):
-    return ttiwave("run", "job.ini", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))).stderr
+    return ttiwave(
+        "run", "job.ini", status=1, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    ).stderr
 
 
 def test_killed_at_random_moments(unbroken):
@@ -75,7 +83,7 @@ def test_a_signal_stops_it_cleanly(unbroken, number):
 
 def test_a_full_disk_loses_neither_shots_nor_an_earlier_output(unbroken):
     Path("out.sgy").write_text("an earlier result")
-    assert "cannot write" in fill_disk_at(200_000)
+    assert "writing failed" in fill_disk_at(200_000)
     done = finished()
     assert done > 5 and Path("out.sgy").read_text() == "an earlier result"
     fill_disk_at(100)
@@ -95,8 +103,9 @@ def test_damage_costs_only_the_shots_that_it_touched(unbroken):
 
 
 def test_a_run_killed_while_renaming_its_files_had_finished(unbroken):
-    with start_and_pass(1):
+    with start_and_pass(1) as process:
         os.link(JOURNAL, "kept")
+        assert process.wait() == 0
     shutil.move("kept", JOURNAL)
     os.rename("out.sgy", "out.sgy.partial")
     assert as_json("run", "job.ini")["resumed_shots"] == 60
@@ -105,7 +114,13 @@ def test_a_run_killed_while_renaming_its_files_had_finished(unbroken):
 
 @pytest.mark.parametrize(
     ("key", "words"),
-    [("source.frequency=16", "wavelet"), ("model.epsilon=0.01", "model.epsilon"), ("solver.order=4", "order"), ("source.shots=1 50", "sources"), ("time.steps=900", "time axis")],
+    [
+        ("source.frequency=16", "wavelet"),
+        ("model.epsilon=0.01", "model.epsilon"),
+        ("solver.order=4", "order"),
+        ("source.shots=1 50", "sources"),
+        ("time.steps=900", "time axis"),
+    ],
 )
 def test_a_changed_job_is_refused(unbroken, key, words):
     fill_disk_at(100_000)
@@ -135,6 +150,7 @@ def test_a_second_run_on_one_output_is_turned_away(unbroken):
             assert "another run" in ttiwave("run", "job.ini", "output.traces=other.sgy", status=2).stderr
         finally:
             process.send_signal(signal.SIGCONT)
+        process.wait()
     assert process.returncode == 0 and outputs() == unbroken
 
 

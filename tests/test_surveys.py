@@ -5,7 +5,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import segyio
-from support import BACKENDS, as_json, error, model, receivers_at, refusal, require, ricker, ttiwave, write_job, write_segy
+from support import (
+    BACKENDS,
+    as_json,
+    error,
+    model,
+    receivers_at,
+    refusal,
+    require,
+    ricker,
+    ttiwave,
+    write_job,
+    write_segy,
+)
 
 FIELD = segyio.TraceField
 LINE = {"source.position": None, "source.line": "100 0 20 300 0 20 3"}
@@ -18,7 +30,7 @@ def from_table(text):
 
 def test_edges_and_corners_can_hold_stations():
     corners = [(0, 0, 0), (400, 0, 0), (0, 0, 300), (400, 0, 300)]
-    traces = model({"source.position": "400 0 300", "boundary.absorbing": 0, "time.steps": 250} | receivers_at(corners))
+    traces = model({"source.position": "400 0 300", "boundary.absorbing": 0, "time.steps": 500} | receivers_at(corners))
     assert np.all(np.abs(traces).max(axis=1) > 0.1)
 
 
@@ -26,13 +38,13 @@ def test_a_moving_spread_a_range_and_dropped_receivers():
     job = LINE | {"receivers.line": "-150 0 50 50 0 50 5", "receivers.moving": "yes"}
     assert "shot 1" in refusal("run", write_job(job))
     ragged = model(job | {"receivers.outside": "drop"})
-    assert ragged.shape == (14, 150)
+    assert ragged.shape == (14, 300)
     assert np.array_equal(ragged[9:], model({"source.position": "300 0 20", "receivers.line": "150 0 50 350 0 50 5"}))
     assert np.array_equal(model(job | {"source.shots": "2 3"}).reshape(10, -1), ragged[4:])
 
 
 def test_a_patch_is_its_table():
-    job = {"grid.shape": "15 15 12", "source.position": "70 70 40", "time.steps": 60}
+    job = {"grid.shape": "15 15 12", "source.position": "70 70 40", "time.steps": 120}
     table = model(job | receivers_at([(x, y, 25) for y in (20, 120) for x in (10, 60, 110)]))
     assert np.array_equal(model(job | {"receivers.line": None, "receivers.patch": "10 20 25 110 120 25 3 2"}), table)
 
@@ -70,13 +82,23 @@ def test_resampling_keeps_the_band(interval):
 def test_resampling_removes_what_would_alias():
     times = np.arange(0, 0.4, 0.0005)
     np.save("tone.npy", np.sin(2 * np.pi * 45 * times) * np.hanning(len(times)) ** 2)
-    job = {"source.wavelet": "tone.npy", "source.sample_interval": 0.0005, "time.steps": 300}
+    job = {"source.wavelet": "tone.npy", "source.sample_interval": 0.0005, "time.steps": 600}
     assert np.abs(model(job | {"output.sample_interval": 0.016})).max() < 2e-3 * np.abs(model(job)).max()
 
 
 def test_an_aperture_saves_memory_and_keeps_the_traces():
-    job = {"grid.shape": "1001 1 31", "model.vp": "layers 1800 100 2400", "model.layer_dip": 1, "boundary.absorbing": 40}
-    job |= {"source.position": None, "source.line": "200 0 20 9700 0 20 4", "receivers.line": "-100 0 50 100 0 50 3", "receivers.moving": "yes"}
+    job = {
+        "grid.shape": "1001 1 31",
+        "model.vp": "layers 1800 100 2400",
+        "model.layer_dip": 1,
+        "boundary.absorbing": 40,
+    }
+    job |= {
+        "source.position": None,
+        "source.line": "200 0 20 9700 0 20 4",
+        "receivers.line": "-100 0 50 100 0 50 3",
+        "receivers.moving": "yes",
+    }
     whole = as_json("run", write_job(job))
     expected = np.load("out.npy")
     assert as_json("run", "job.ini", "boundary.aperture=300")["device_bytes"] < whole["device_bytes"] / 5
@@ -85,12 +107,21 @@ def test_an_aperture_saves_memory_and_keeps_the_traces():
 
 @pytest.mark.parametrize("ending", ["sgy", "su"])
 def test_segyio_reads_our_gathers(ending):
-    job = {"grid.shape": "21 11 12", "grid.origin": "436000 6477000 0", "output.sample_interval": 0.004, "time.steps": 101}
+    job = {
+        "grid.shape": "21 11 12",
+        "grid.origin": "436000 6477000 0",
+        "output.sample_interval": 0.004,
+        "time.steps": 201,
+    }
     job |= from_table("shot,x,y,z\n101,436050.25,6477040.5,7.5\n105,436150.75,6477060,8\n")
     job |= {"receivers.line": "-30 -40 12.25 30 40 12.25 3", "receivers.moving": "yes"}
     expected = model(job)
     ttiwave("run", "job.ini", f"output.traces=out.{ending}")
-    with segyio.open("out.sgy", ignore_geometry=True) if ending == "sgy" else segyio.su.open("out.su", ignore_geometry=True, endian="little") as file:
+    with (
+        segyio.open("out.sgy", ignore_geometry=True)
+        if ending == "sgy"
+        else segyio.su.open("out.su", ignore_geometry=True, endian="little") as file
+    ):
         assert np.array_equal(file.trace.raw[:], expected.reshape(6, 51))
         assert list(file.samples[:2]) == [0, 4]
         assert list(file.attributes(FIELD.FieldRecord)[:]) == [101] * 3 + [105] * 3
@@ -98,12 +129,26 @@ def test_segyio_reads_our_gathers(ending):
         assert list(file.attributes(FIELD.offset)[:3]) == [-50, 0, 50]
         last = file.header[5]
         plan, depth = -last[FIELD.SourceGroupScalar], -last[FIELD.ElevationScalar]
-        assert [last[key] / plan for key in (FIELD.SourceX, FIELD.SourceY, FIELD.GroupX, FIELD.GroupY)] == [436150.75, 6477060, 436180.75, 6477100]
-        assert (last[FIELD.SourceDepth] / depth, last[FIELD.ReceiverGroupElevation] / depth, last[FIELD.DelayRecordingTime]) == (8, -12.25, 0)
+        assert [last[key] / plan for key in (FIELD.SourceX, FIELD.SourceY, FIELD.GroupX, FIELD.GroupY)] == [
+            436150.75,
+            6477060,
+            436180.75,
+            6477100,
+        ]
+        assert (
+            last[FIELD.SourceDepth] / depth,
+            last[FIELD.ReceiverGroupElevation] / depth,
+            last[FIELD.DelayRecordingTime],
+        ) == (8, -12.25, 0)
         if ending == "sgy":
             assert file.bin[segyio.BinField.Interval] == 4000 and b"model.vp = 2000" in bytes(file.text[0])
 
-    records = {"source.file": f"out.{ending}", "receivers.file": f"out.{ending}", "receivers.line": None, "receivers.moving": None}
+    records = {
+        "source.file": f"out.{ending}",
+        "receivers.file": f"out.{ending}",
+        "receivers.line": None,
+        "receivers.moving": None,
+    }
     assert error(model(job | records), expected) < 1e-6
     other = "su" if ending == "sgy" else "sgy"
     ttiwave("convert", f"out.{ending}", f"copy.{other}")
@@ -113,9 +158,22 @@ def test_segyio_reads_our_gathers(ending):
 
 
 def test_depths_stored_as_positive_elevations():
-    fields = {(9, "i"): 3, (41, "i"): 500, (45, "i"): 1000, (69, "h"): -10, (71, "h"): 10, (73, "i"): 20, (81, "i"): np.arange(5) * 10}
+    fields = {
+        (9, "i"): 3,
+        (41, "i"): 500,
+        (45, "i"): 1000,
+        (69, "h"): -10,
+        (71, "h"): 10,
+        (73, "i"): 20,
+        (81, "i"): np.arange(5) * 10,
+    }
     write_segy("records.sgy", np.zeros((5, 3)), fields)
-    records = {"source.position": None, "receivers.line": None, "source.file": "records.sgy", "receivers.file": "records.sgy"}
+    records = {
+        "source.position": None,
+        "receivers.line": None,
+        "source.file": "records.sgy",
+        "receivers.file": "records.sgy",
+    }
     assert np.array_equal(model(records), model())
     assert "trace 1" in refusal("run", write_job(records | {"segy.elevations": "up"}))
 
@@ -123,10 +181,10 @@ def test_depths_stored_as_positive_elevations():
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_snapshots_hold_what_receivers_there_record(backend):
     require(backend)
-    job = LINE | {"solver.backend": backend, "output.snapshots": "movie.npy", "output.snapshot_interval": 0.02}
+    job = LINE | {"solver.backend": backend, "output.snapshots": "movie.npy", "output.snapshot_interval": 0.01}
     traces = model(job)
     whole = np.load("movie.npy")
-    assert whole.shape == (3, 15, 41, 1, 31)
+    assert whole.shape == (3, 30, 41, 1, 31)
     assert np.array_equal(whole[:, :, ::10, 0, 5].transpose(0, 2, 1), traces[:, :, ::10])
     model(job | {"source.shots": 2, "output.snapshots": "box.rsf", "output.snapshot_box": "100 50 300 120"})
     ttiwave("convert", "box.rsf", "box.npy")

@@ -30,26 +30,37 @@ static ttiw_status describe_grid(const input *in, ttiw_dataset *dataset)
         dataset->axes[dataset->rank++] = (ttiw_axis){in->stored.frames, 0, 0, "frame", ""};
     for (int a = 0; a < 3; a++) {
         if (has_headers(dataset->format) && grid->shape[a] > 1 && grid->spacing[a] <= 0)
-            return ttiw_refuse(in->ctx, "%s does not hold its spacing, which %s needs; add grid.spacing=METRES", in->path, ttiw_format_name(dataset->format));
-        if (a != 1 || grid->shape[a] > 1 || in->kind == KIND_SNAPSHOTS || (grid->origin[a] != 0 && dataset->format == TTIW_RSF))
-            dataset->axes[dataset->rank++] = (ttiw_axis){grid->shape[a], grid->shape[a] > 1 || grid->spacing[a] > 0 ? grid->spacing[a] : 1, grid->origin[a], labels[a], "m"};
+            return ttiw_refuse(in->ctx, "%s does not hold its spacing, which %s needs; add grid.spacing=METRES",
+                               in->path, ttiw_format_name(dataset->format));
+        if (a != 1 || grid->shape[a] > 1 || in->kind == KIND_SNAPSHOTS ||
+            (grid->origin[a] != 0 && dataset->format == TTIW_RSF))
+            dataset->axes[dataset->rank++] =
+                (ttiw_axis){grid->shape[a], grid->shape[a] > 1 || grid->spacing[a] > 0 ? grid->spacing[a] : 1,
+                            grid->origin[a], labels[a], "m"};
     }
     dataset->depth = true;
     dataset->rotation = grid->rotation;
     dataset->mirrored = grid->mirrored;
-    dataset->largest_coordinate = fmax(fabs(grid->origin[0]), fabs(grid->origin[1])) + (double)grid->shape[0] * grid->spacing[0] + (double)grid->shape[1] * grid->spacing[1];
-    dataset->description = "ttiwave: a volume in depth; the sample interval is in millimetres.\nInline 189, crossline 193, x 181, y 185.";
+    dataset->largest_coordinate = fmax(fabs(grid->origin[0]), fabs(grid->origin[1])) +
+                                  (double)grid->shape[0] * grid->spacing[0] + (double)grid->shape[1] * grid->spacing[1];
+    dataset->description =
+        "ttiwave: a volume in depth; the sample interval is in millimetres.\nInline 189, crossline 193, x 181, y 185.";
     return TTIW_OK;
 }
 
 static ttiw_status describe_traces(const input *in, ttiw_dataset *dataset)
 {
     if (has_headers(dataset->format) && !(in->interval > 0))
-        return ttiw_refuse(in->ctx, "%s does not hold a sample interval; add output.sample_interval=SECONDS, or for a model grid.spacing=METRES", in->path);
+        return ttiw_refuse(in->ctx,
+                           "%s does not hold a sample interval; add output.sample_interval=SECONDS, or for a model "
+                           "grid.spacing=METRES",
+                           in->path);
     if (in->stored.frames > 0)
         dataset->axes[dataset->rank++] = (ttiw_axis){in->stored.frames, 0, 0, "frame", ""};
     for (int a = 0; a + 1 < in->stored.rank; a++)
-        dataset->axes[dataset->rank++] = (ttiw_axis){in->stored.grid.shape[a], in->stored.grid.spacing[a], in->stored.grid.origin[a], a + 2 < in->stored.rank ? "shot" : "trace", ""};
+        dataset->axes[dataset->rank++] =
+            (ttiw_axis){in->stored.grid.shape[a], in->stored.grid.spacing[a], in->stored.grid.origin[a],
+                        a + 2 < in->stored.rank ? "shot" : "trace", ""};
     dataset->axes[dataset->rank++] = (ttiw_axis){count_samples(in), in->interval, in->delay, "time", "s"};
     dataset->description = "ttiwave: converted traces.";
     return TTIW_OK;
@@ -63,7 +74,8 @@ static ttiw_status fetch(const conversion *c, int64_t trace, int64_t count, doub
         TTIW_TRY(read_trace(in, trace + k, samples + k * count_samples(in)));
     for (int64_t run = 0; count > 0 && c->by_grid; trace += run, count -= run, samples += run * shape[2]) {
         ttiw_volume frame = frame_of(&in->model, trace / shape[1] / shape[0]);
-        int64_t x = trace / shape[1] % shape[0], y = trace % shape[1], planes = y == 0 ? TTIW_MIN(count / shape[1], shape[0] - x) : 0;
+        int64_t x = trace / shape[1] % shape[0], y = trace % shape[1],
+                planes = y == 0 ? TTIW_MIN(count / shape[1], shape[0] - x) : 0;
         ttiw_box box = {{x, y, 0}, {x + TTIW_MAX(planes, 1), TTIW_MIN(y + count, shape[1]), shape[2]}};
         run = ttiw_box_nodes(&box) / shape[2];
         TTIW_TRY(ttiw_volume_status(in->ctx, &frame, ttiw_volume_read(&frame, &box, samples)));
@@ -71,10 +83,13 @@ static ttiw_status fetch(const conversion *c, int64_t trace, int64_t count, doub
     return TTIW_OK;
 }
 
-static ttiw_status make_header(const conversion *c, int64_t trace, ttiw_segy_header *original, ttiw_trace_header *header)
+static ttiw_status make_header(const conversion *c, int64_t trace, ttiw_segy_header *original,
+                               ttiw_trace_header *header)
 {
     const input *in = c->in;
-    int64_t width = c->by_grid ? in->model.grid.shape[1] : in->stored.rank > 1 ? in->stored.grid.shape[in->stored.rank - 2] : 1;
+    int64_t width = c->by_grid            ? in->model.grid.shape[1]
+                    : in->stored.rank > 1 ? in->stored.grid.shape[in->stored.rank - 2]
+                                          : 1;
     int64_t slow = trace / width, fast = trace % width;
     *header = (ttiw_trace_header){.shot = slow + 1, .channel = fast + 1};
     if (c->by_grid) {
@@ -94,7 +109,8 @@ static ttiw_status copy_traces(const conversion *c, const ttiw_file *file)
 {
     const ttiw_writer *writer = &c->writer;
     ttiw_context *ctx = c->in->ctx;
-    int64_t length = writer->dataset.axes[writer->dataset.rank - 1].length, batch = TTIW_MIN(1 + BATCH_SAMPLES / (length + 64), writer->traces);
+    int64_t length = writer->dataset.axes[writer->dataset.rank - 1].length,
+            batch = TTIW_MIN(1 + BATCH_SAMPLES / (length + 64), writer->traces);
     TTIW_SCOPED double *wide = calloc((size_t)(batch * length), sizeof *wide);
     TTIW_SCOPED float *narrow = calloc((size_t)(batch * length), sizeof *narrow);
     TTIW_SCOPED ttiw_trace_header *headers = calloc((size_t)batch, sizeof *headers);
@@ -107,12 +123,14 @@ static ttiw_status copy_traces(const conversion *c, const ttiw_file *file)
         for (int64_t k = 0; k < count * length; k++) {
             narrow[k] = (float)wide[k];
             if (isinf(narrow[k]) && isfinite(wide[k]))
-                return ttiw_refuse(ctx, "%s: trace %" PRId64 " holds %g, which float32 cannot", c->in->path, first + k / length + 1, wide[k]);
+                return ttiw_refuse(ctx, "%s: trace %" PRId64 " holds %g, which float32 cannot", c->in->path,
+                                   first + k / length + 1, wide[k]);
         }
         for (int64_t k = 0; k < count && writer->header_bytes; k++)
             TTIW_TRY(make_header(c, first + k, &originals[k], &headers[k]));
         TTIW_TRY(ttiw_writer_put(ctx, writer, file, first, count, headers, narrow));
-        TTIW_TRY(ttiw_report_progress(ctx, &(ttiw_progress){sizeof(ttiw_progress), 0, 0, 1, first + count, writer->traces, 1}));
+        TTIW_TRY(ttiw_report_progress(
+            ctx, &(ttiw_progress){sizeof(ttiw_progress), 0, 0, 1, first + count, writer->traces, 1}));
     }
     return TTIW_OK;
 }
@@ -131,7 +149,8 @@ ttiw_status command_convert(const invocation *call)
     if (ttiw_same_file(path, in.stored.file.path))
         return ttiw_refuse(call->ctx, "%s holds the input's data, and would be overwritten; choose another name", path);
     ttiw_dataset dataset = {.format = ttiw_format_of(path)};
-    bool regridded = ttiw_job_given(in.job, TTIW_KEY_SPACING) || ttiw_job_given(in.job, TTIW_KEY_ORIGIN) || ttiw_job_given(in.job, TTIW_KEY_ROTATION);
+    bool regridded = ttiw_job_given(in.job, TTIW_KEY_SPACING) || ttiw_job_given(in.job, TTIW_KEY_ORIGIN) ||
+                     ttiw_job_given(in.job, TTIW_KEY_ROTATION);
     bool keeps_headers = in.stored.format == dataset.format && in.segy.file && !regridded;
     conversion c __attribute__((cleanup(release_conversion))) = {&in, in.kind != KIND_GATHER && !keeps_headers};
     TTIW_TRY(c.by_grid ? describe_grid(&in, &dataset) : describe_traces(&in, &dataset));
@@ -145,8 +164,8 @@ ttiw_status command_convert(const invocation *call)
     int64_t shape[5];
     for (int a = 0; a < dataset.rank; a++)
         shape[a] = dataset.axes[a].length;
-    note("wrote %s: %" PRId64 " traces of %" PRId64 " samples, read as %s%s", path, c.writer.traces, shape[dataset.rank - 1],
-         in.kind == KIND_SNAPSHOTS ? "" : "a ", input_kind_name(in.kind));
+    note("wrote %s: %" PRId64 " traces of %" PRId64 " samples, read as %s%s", path, c.writer.traces,
+         shape[dataset.rank - 1], in.kind == KIND_SNAPSHOTS ? "" : "a ", input_kind_name(in.kind));
     if (has_flag(call, FLAG_JSON)) {
         json out = json_start();
         json_text(&out, "output", path);

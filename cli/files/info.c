@@ -48,9 +48,11 @@ static void print_json(const input *in, const statistics *values, const geometry
         json_number(&out, "sample_interval", known(in->interval));
         json_number(&out, "delay", in->delay);
     }
-    json_integers(&out, "shape", in->kind == KIND_GATHER ? in->stored.grid.shape : grid->shape, in->kind == KIND_GATHER ? in->stored.rank : 3);
+    json_integers(&out, "shape", in->kind == KIND_GATHER ? in->stored.grid.shape : grid->shape,
+                  in->kind == KIND_GATHER ? in->stored.rank : 3);
     if (in->kind != KIND_GATHER) {
-        json_numbers(&out, "spacing", (double[]){known(grid->spacing[0]), known(grid->spacing[1]), known(grid->spacing[2])}, 3);
+        json_numbers(&out, "spacing",
+                     (double[]){known(grid->spacing[0]), known(grid->spacing[1]), known(grid->spacing[2])}, 3);
         json_numbers(&out, "origin", grid->origin, 3);
         json_number(&out, "rotation", grid->rotation);
         json_boolean(&out, "mirrored", grid->mirrored);
@@ -81,11 +83,13 @@ static void print_grid(const ttiw_grid *grid)
 
 static void print_text(const input *in, const statistics *values, const geometry *g)
 {
-    printf("%s: %s, %s-endian %s; read as %s%s\n", in->path, ttiw_format_name(in->stored.format), in->stored.encoding.big_endian ? "big" : "little",
-           ttiw_encoding_name(in->stored.encoding), in->kind == KIND_SNAPSHOTS ? "" : "a ", input_kind_name(in->kind));
+    printf("%s: %s, %s-endian %s; read as %s%s\n", in->path, ttiw_format_name(in->stored.format),
+           in->stored.encoding.big_endian ? "big" : "little", ttiw_encoding_name(in->stored.encoding),
+           in->kind == KIND_SNAPSHOTS ? "" : "a ", input_kind_name(in->kind));
     if (in->kind == KIND_GATHER || in->segy.file) {
         printf("traces    %" PRId64 " of %" PRId64 " samples", count_traces(in), count_samples(in));
-        printf(in->interval != 0 && in->kind == KIND_GATHER ? ", every %.8g s from %.8g s\n" : "\n", in->interval, in->delay);
+        printf(in->interval != 0 && in->kind == KIND_GATHER ? ", every %.8g s from %.8g s\n" : "\n", in->interval,
+               in->delay);
     }
     if (in->kind == KIND_SNAPSHOTS)
         printf("frames    %" PRId64 "\n", in->stored.frames);
@@ -94,8 +98,10 @@ static void print_text(const input *in, const statistics *values, const geometry
     if (g->shots > 0)
         printf("shots     %" PRId64 ", numbered %" PRId64 " to %" PRId64 "\n", g->shots, g->first_shot, g->last_shot);
     for (int k = 0; k < 4 && g->shots > 0; k += 2)
-        printf("%-9s x %.10g to %.10g, y %.10g to %.10g\n", k ? "receivers" : "sources", g->ranges[k][0], g->ranges[k][1], g->ranges[k + 1][0], g->ranges[k + 1][1]);
-    printf("values    min %.8g, max %.8g, mean %.8g, rms %.8g\n", values->least, values->greatest, values->mean, values->rms);
+        printf("%-9s x %.10g to %.10g, y %.10g to %.10g\n", k ? "receivers" : "sources", g->ranges[k][0],
+               g->ranges[k][1], g->ranges[k + 1][0], g->ranges[k + 1][1]);
+    printf("values    min %.8g, max %.8g, mean %.8g, rms %.8g\n", values->least, values->greatest, values->mean,
+           values->rms);
     if (values->not_finite > 0)
         printf("          and %" PRId64 " that are not finite\n", values->not_finite);
 }

@@ -55,7 +55,8 @@ ttiw_status measure_values(const input *in, int64_t most_traces, statistics *out
         for (const double *value = values; value < values + samples; value++) {
             out->not_finite += !isfinite(*value);
             if (isfinite(*value))
-                *out = (statistics){TTIW_MIN(out->least, *value), TTIW_MAX(out->greatest, *value), out->mean + *value, out->rms + *value * *value, out->not_finite};
+                *out = (statistics){TTIW_MIN(out->least, *value), TTIW_MAX(out->greatest, *value), out->mean + *value,
+                                    out->rms + *value * *value, out->not_finite};
         }
         if (k % POLL_TRACES == 0)
             TTIW_TRY(ttiw_poll(in->ctx));
@@ -73,8 +74,10 @@ ttiw_status read_place(const input *in, int64_t trace, trace_place *place)
     TTIW_TRY(ttiw_segy_read_header(in->ctx, &in->segy, trace, &header));
     place->shot = ttiw_segy_field(&header, hints.shot_byte, 4);
     for (int a = 0; a < 2; a++) {
-        place->source[a] = in->segy.metres * ttiw_segy_scaled(&header, TTIW_TRACE_SOURCE_X + 4 * a, TTIW_TRACE_COORDINATE_SCALAR, hints.coordinate_scalar);
-        place->receiver[a] = in->segy.metres * ttiw_segy_scaled(&header, TTIW_TRACE_RECEIVER_X + 4 * a, TTIW_TRACE_COORDINATE_SCALAR, hints.coordinate_scalar);
+        place->source[a] = in->segy.metres * ttiw_segy_scaled(&header, TTIW_TRACE_SOURCE_X + 4 * a,
+                                                              TTIW_TRACE_COORDINATE_SCALAR, hints.coordinate_scalar);
+        place->receiver[a] = in->segy.metres * ttiw_segy_scaled(&header, TTIW_TRACE_RECEIVER_X + 4 * a,
+                                                                TTIW_TRACE_COORDINATE_SCALAR, hints.coordinate_scalar);
     }
     return TTIW_OK;
 }
@@ -89,7 +92,8 @@ static ttiw_status find_offsets(const input *in, bool *found)
     for (int64_t k = 0; k < 3; k++) {
         trace_place place;
         TTIW_TRY(read_place(in, k * (in->segy.traces - 1) / 2, &place));
-        *found |= (place.receiver[0] != 0 || place.receiver[1] != 0) && (place.receiver[0] != place.source[0] || place.receiver[1] != place.source[1]);
+        *found |= (place.receiver[0] != 0 || place.receiver[1] != 0) &&
+                  (place.receiver[0] != place.source[0] || place.receiver[1] != place.source[1]);
     }
     return TTIW_OK;
 }
@@ -102,9 +106,13 @@ static ttiw_status guess_kind(input *in)
     bool swings = values.least <= 0 && fabs(values.mean) <= 0.02 * values.rms, offsets = !in->segy.file;
     if (in->segy.file)
         TTIW_TRY(find_offsets(in, &offsets));
-    bool gridded = ttiw_job_given(in->job, TTIW_KEY_SPACING) || ttiw_job_given(in->job, TTIW_KEY_AXES) || in->stored.format == TTIW_RAW;
+    bool gridded = ttiw_job_given(in->job, TTIW_KEY_SPACING) || ttiw_job_given(in->job, TTIW_KEY_AXES) ||
+                   in->stored.format == TTIW_RAW;
     bool timed = ttiw_job_value(in->job, TTIW_KEY_SAMPLE_INTERVAL)->count > 0;
-    in->kind = in->stored.frames > 0 ? KIND_SNAPSHOTS : gridded ? KIND_MODEL : timed || count_traces(in) == 1 || (swings && offsets) ? KIND_GATHER : KIND_MODEL;
+    in->kind = in->stored.frames > 0                                   ? KIND_SNAPSHOTS
+               : gridded                                               ? KIND_MODEL
+               : timed || count_traces(in) == 1 || (swings && offsets) ? KIND_GATHER
+                                                                       : KIND_MODEL;
     return TTIW_OK;
 }
 
@@ -125,11 +133,13 @@ static ttiw_status open_grid(input *in)
     } else {
         TTIW_TRY(ttiw_volume_open(in->ctx, in->path, &hints, &in->model));
     }
-    apply_triple(ttiw_job_value(in->job, TTIW_KEY_SPACING), ttiw_job_number(in->job, TTIW_KEY_SPACING, 0), grid->spacing);
+    apply_triple(ttiw_job_value(in->job, TTIW_KEY_SPACING), ttiw_job_number(in->job, TTIW_KEY_SPACING, 0),
+                 grid->spacing);
     apply_triple(ttiw_job_value(in->job, TTIW_KEY_ORIGIN), 0, grid->origin);
     bool moved = ttiw_job_given(in->job, TTIW_KEY_ORIGIN);
     grid->rotation = ttiw_job_number(in->job, TTIW_KEY_ROTATION, moved ? 0 : grid->rotation);
-    grid->mirrored = moved || ttiw_job_given(in->job, TTIW_KEY_MIRRORED) ? ttiw_job_choice(in->job, TTIW_KEY_MIRRORED) : grid->mirrored;
+    grid->mirrored = moved || ttiw_job_given(in->job, TTIW_KEY_MIRRORED) ? ttiw_job_choice(in->job, TTIW_KEY_MIRRORED)
+                                                                         : grid->mirrored;
     return TTIW_OK;
 }
 

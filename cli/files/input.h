@@ -18,9 +18,9 @@ typedef struct input {
     ttiw_job *job; /* The trailing keys. */
     const char *path;
     input_kind kind;
-    ttiw_volume stored; /* In the file's own order. */
-    ttiw_volume model;  /* Along x, y and z, unless it is a gather. */
-    ttiw_segy segy;     /* Its file is NULL in other formats. */
+    ttiw_volume stored;     /* In the file's own order. */
+    ttiw_volume model;      /* Along x, y and z, unless it is a gather. */
+    ttiw_segy segy;         /* Its file is NULL in other formats. */
     double interval, delay; /* Of a gather, in seconds; the first is 0 if unknown. */
 } input;
 

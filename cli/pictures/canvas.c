@@ -83,8 +83,10 @@ static double round_step(double least)
 
 void draw_axis(cairo_t *page, rectangle frame, side where, double from, double to, const char *label)
 {
-    double length = where == SIDE_BOTTOM ? frame.width : frame.height, outward = where == SIDE_LEFT ? -1 : 1, widest = 0;
-    double step = round_step(fabs(to - from) * (where == SIDE_BOTTOM ? 85 : 40) / length), first = ceil(fmin(from, to) / step - 1e-9);
+    double length = where == SIDE_BOTTOM ? frame.width : frame.height, outward = where == SIDE_LEFT ? -1 : 1,
+           widest = 0;
+    double step = round_step(fabs(to - from) * (where == SIDE_BOTTOM ? 85 : 40) / length),
+           first = ceil(fmin(from, to) / step - 1e-9);
     double edge = where == SIDE_BOTTOM ? frame.y + frame.height : where == SIDE_LEFT ? frame.x : frame.x + frame.width;
     use_ink(page);
     for (int k = 0; k < 50 && (first + k) * step <= fmax(from, to) + 1e-9 * step; k++) {
@@ -96,7 +98,8 @@ void draw_axis(cairo_t *page, rectangle frame, side where, double from, double t
             cairo_move_to(page, frame.x + along, edge);
             cairo_rel_line_to(page, 0, TICK);
         } else {
-            widest = fmax(widest, put_text(page, edge + outward * (TICK + 4), frame.y + along, where == SIDE_LEFT, text));
+            widest =
+                fmax(widest, put_text(page, edge + outward * (TICK + 4), frame.y + along, where == SIDE_LEFT, text));
             cairo_move_to(page, edge, frame.y + along);
             cairo_rel_line_to(page, outward * TICK, 0);
         }

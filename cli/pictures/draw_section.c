@@ -12,7 +12,8 @@ typedef struct palette {
     bool swings;
 } palette;
 
-/* Both scales change steadily in lightness away from their start or centre, so they survive grey print and colour blindness. */
+/* Both scales change steadily in lightness away from their start or centre, so they survive grey print and colour
+ * blindness. */
 static uint32_t colour_of(const palette *p, double value)
 {
     enum { STOPS = 5, MISSING = 0xb0b0b0 };
@@ -26,7 +27,9 @@ static uint32_t colour_of(const palette *p, double value)
     int stop = TTIW_MIN((int)place, STOPS - 2);
     uint32_t colour = 0;
     for (int k = 0; k < 3; k++)
-        colour = colour << 8 | (uint32_t)lround(stops[p->swings][stop][k] + (place - stop) * (stops[p->swings][stop + 1][k] - stops[p->swings][stop][k]));
+        colour = colour << 8 |
+                 (uint32_t)lround(stops[p->swings][stop][k] +
+                                  (place - stop) * (stops[p->swings][stop + 1][k] - stops[p->swings][stop][k]));
     return colour;
 }
 
@@ -72,7 +75,9 @@ static void paint(cairo_t *page, rectangle frame, const section *s, const palett
     cairo_scale(page, frame.width / width, frame.height / height);
     cairo_set_source_surface(page, image, 0, 0);
     cairo_pattern_set_extend(cairo_get_source(page), CAIRO_EXTEND_PAD);
-    cairo_pattern_set_filter(cairo_get_source(page), frame.width / width > 8 && frame.height / height < 8 ? CAIRO_FILTER_NEAREST : CAIRO_FILTER_GOOD);
+    cairo_pattern_set_filter(cairo_get_source(page), frame.width / width > 8 && frame.height / height < 8
+                                                         ? CAIRO_FILTER_NEAREST
+                                                         : CAIRO_FILTER_GOOD);
     cairo_rectangle(page, 0, 0, width, height);
     cairo_fill(page);
     cairo_restore(page);
@@ -108,11 +113,13 @@ static void draw_symbol(cairo_t *page, mark_kind kind, double x, double y, doubl
 static void draw_marks(cairo_t *page, rectangle frame, const section *s, double ends[2][2])
 {
     static const char *const names[] = {"symmetry axis", "receiver", "source"};
-    double scale[2] = {frame.width / (ends[0][1] - ends[0][0]), frame.height / (ends[1][1] - ends[1][0])}, largest = fmax(scale[0], fabs(scale[1]));
+    double scale[2] = {frame.width / (ends[0][1] - ends[0][0]), frame.height / (ends[1][1] - ends[1][0])},
+           largest = fmax(scale[0], fabs(scale[1]));
     bool drawn[TTIW_LENGTH(names)] = {false};
     for (const mark *m = s->marks; m < s->marks + s->mark_count; m++) {
-        draw_symbol(page, m->kind, frame.x + (m->at[0] - ends[0][0]) * scale[0], frame.y + (m->at[1] - ends[1][0]) * scale[1],
-                    m->direction[0] * scale[0] / largest, m->direction[1] * scale[1] / largest);
+        draw_symbol(page, m->kind, frame.x + (m->at[0] - ends[0][0]) * scale[0],
+                    frame.y + (m->at[1] - ends[1][0]) * scale[1], m->direction[0] * scale[0] / largest,
+                    m->direction[1] * scale[1] / largest);
         drawn[m->kind] = true;
     }
     double x = fmax(frame.x + frame.width, LEFT + 560);
@@ -133,9 +140,12 @@ ttiw_status draw_section(ttiw_context *ctx, const section *s, double clip, const
     double ends[2][2];
     for (int k = 0; k < 2; k++)
         for (int end = 0; end < 2; end++)
-            ends[k][end ^ (k && s->upward)] = s->axes[k].origin + ((double)(end * s->axes[k].length) - 0.5) * s->axes[k].step;
-    double aspect = s->to_scale ? fabs((ends[1][1] - ends[1][0]) / (ends[0][1] - ends[0][0])) : (double)TALLEST / WIDEST;
-    rectangle frame = {LEFT, TOP, round(fmax(fmin(WIDEST, TALLEST / aspect), NARROWEST)), round(fmax(fmin(TALLEST, WIDEST * aspect), NARROWEST))};
+            ends[k][end ^ (k && s->upward)] =
+                s->axes[k].origin + ((double)(end * s->axes[k].length) - 0.5) * s->axes[k].step;
+    double aspect =
+        s->to_scale ? fabs((ends[1][1] - ends[1][0]) / (ends[0][1] - ends[0][0])) : (double)TALLEST / WIDEST;
+    rectangle frame = {LEFT, TOP, round(fmax(fmin(WIDEST, TALLEST / aspect), NARROWEST)),
+                       round(fmax(fmin(TALLEST, WIDEST * aspect), NARROWEST))};
     rectangle bar = {LEFT + frame.width + 18, TOP, BAR_WIDTH, frame.height};
 
     cairo_t *page = start_page(LEFT + fmax(frame.width, 450) + RIGHT, TOP + frame.height + BOTTOM);

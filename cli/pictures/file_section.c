@@ -40,7 +40,8 @@ static ttiw_status slice_volume(const invocation *call, const input *in, section
 }
 
 /* Finds the traces of the `wanted`th shot, from 1. Traces that each have a shot of their own are one section. */
-static ttiw_status find_shot(const input *in, int64_t wanted, int64_t *first, int64_t *count, int64_t *shots, section *s)
+static ttiw_status find_shot(const input *in, int64_t wanted, int64_t *first, int64_t *count, int64_t *shots,
+                             section *s)
 {
     if (!in->segy.file) {
         *count = in->stored.rank == 3 ? in->stored.grid.shape[1] : count_traces(in);
@@ -76,7 +77,8 @@ static ttiw_status slice_gather(const invocation *call, const input *in, section
     if (wanted > (double)shots)
         return ttiw_refuse(in->ctx, "--shot %.0f: %s holds %" PRId64 " shot(s)", wanted, in->path, shots);
     s->axes[0] = (section_axis){count, 1, 1, "trace"};
-    s->axes[1] = in->interval > 0 ? (section_axis){count_samples(in), in->delay, in->interval, "time (s)"} : (section_axis){count_samples(in), 0, 1, "sample"};
+    s->axes[1] = in->interval > 0 ? (section_axis){count_samples(in), in->delay, in->interval, "time (s)"}
+                                  : (section_axis){count_samples(in), 0, 1, "sample"};
     s->swings = true;
     snprintf(s->quantity, sizeof s->quantity, "amplitude");
     TTIW_TRY(allocate_section(in->ctx, s, strides));
@@ -95,8 +97,12 @@ ttiw_status section_of_file(const invocation *call, section *s)
 {
     SCOPED_INPUT input in = {0};
     TTIW_TRY(open_input(call, &in));
-    if (has_flag(call, FLAG_PROPERTY) || has_flag(call, in.kind == KIND_GATHER ? FLAG_SLICE : FLAG_SHOT) || (in.kind != KIND_SNAPSHOTS && has_flag(call, FLAG_FRAME)))
-        return ttiw_refuse(in.ctx, "%s is read as: %s. --property is for a job, --shot for a job or a gather, --frame for snapshots, and --slice for "
-                           "anything on a grid; --as changes how a file is read", in.path, input_kind_name(in.kind));
+    if (has_flag(call, FLAG_PROPERTY) || has_flag(call, in.kind == KIND_GATHER ? FLAG_SLICE : FLAG_SHOT) ||
+        (in.kind != KIND_SNAPSHOTS && has_flag(call, FLAG_FRAME)))
+        return ttiw_refuse(in.ctx,
+                           "%s is read as: %s. --property is for a job, --shot for a job or a gather, --frame for "
+                           "snapshots, and --slice for "
+                           "anything on a grid; --as changes how a file is read",
+                           in.path, input_kind_name(in.kind));
     return in.kind == KIND_GATHER ? slice_gather(call, &in, s) : slice_volume(call, &in, s);
 }

@@ -51,7 +51,8 @@ static ttiw_status read_columns(const plotting *p, int property)
     ttiw_properties line;
     for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
         line.of[k] = memory + k * length;
-    double apart = fmax((double)s->axes[0].length * s->axes[0].step, (double)s->axes[1].length * s->axes[1].step) / TICKS_ACROSS;
+    double apart =
+        fmax((double)s->axes[0].length * s->axes[0].step, (double)s->axes[1].length * s->axes[1].step) / TICKS_ACROSS;
     for (int k = 0; k < 2; k++)
         every[k] = TTIW_MAX(1, llround(fmin(apart / s->axes[k].step, (double)s->axes[k].length / 8)));
 
@@ -65,9 +66,11 @@ static ttiw_status read_columns(const plotting *p, int property)
             bool isotropic = fabs(line.of[TTIW_EPSILON][at]) + line.of[TTIW_ETA][at] * line.of[TTIW_ETA][at] < 0.01;
             if (isotropic || i % every[0] != every[0] / 2 || j % every[1] != every[1] / 2)
                 continue;
-            double node[3] = {(double)box.lo[0], (double)box.lo[1], (double)box.lo[2]}, tilt = line.of[TTIW_TILT][at], azimuth = line.of[TTIW_AZIMUTH][at];
+            double node[3] = {(double)box.lo[0], (double)box.lo[1], (double)box.lo[2]}, tilt = line.of[TTIW_TILT][at],
+                   azimuth = line.of[TTIW_AZIMUTH][at];
             node[cut->axes[1]] = (double)at;
-            TTIW_TRY(add_mark(p, MARK_AXIS, node, (double[]){sin(tilt) * cos(azimuth), sin(tilt) * sin(azimuth), cos(tilt)}));
+            TTIW_TRY(add_mark(p, MARK_AXIS, node,
+                              (double[]){sin(tilt) * cos(azimuth), sin(tilt) * sin(azimuth), cos(tilt)}));
         }
     }
     return TTIW_OK;
@@ -96,18 +99,21 @@ static ttiw_status mark_stations(const plotting *p, const ttiw_shot *heard)
 
 ttiw_status section_of_job(const invocation *call, section *s)
 {
-    static const char *const quantities[TTIW_PROPERTY_COUNT] = {"vp (m/s)", "density (kg/m³)", "epsilon", "delta", "f", "tilt (degrees)", "azimuth (degrees)", "Q"};
+    static const char *const quantities[TTIW_PROPERTY_COUNT] = {
+        "vp (m/s)", "density (kg/m³)", "epsilon", "delta", "f", "tilt (degrees)", "azimuth (degrees)", "Q"};
     const char *name = has_flag(call, FLAG_PROPERTY) ? flag_text(call, FLAG_PROPERTY) : "vp";
     int property = ttiw_find_word("vp|density|epsilon|delta|f|tilt|azimuth|q", name);
     if (property < 0)
-        return ttiw_refuse(call->ctx, "--property %s: it must be vp, density, epsilon, delta, f, tilt, azimuth or q", name);
+        return ttiw_refuse(call->ctx, "--property %s: it must be vp, density, epsilon, delta, f, tilt, azimuth or q",
+                           name);
     SCOPED_JOB ttiw_job *job = NULL;
     SCOPED_SOLVER ttiw_solver *solver = NULL;
     TTIW_TRY(load_job(call, call->operands[0], &job));
     TTIW_TRY(ttiw_solver_create(job, &solver));
     double shot = 1;
     TTIW_TRY(flag_number(call, FLAG_SHOT, 1, (double)solver->survey.shot_count, true, &shot));
-    snprintf(s->quantity, sizeof s->quantity, "%s", solver->model.keys[property] == TTIW_KEY_DAMPING ? "damping (1/s)" : quantities[property]);
+    snprintf(s->quantity, sizeof s->quantity, "%s",
+             solver->model.keys[property] == TTIW_KEY_DAMPING ? "damping (1/s)" : quantities[property]);
     s->swings = property == TTIW_TILT;
     plotting p = {.solver = solver, .s = s};
     TTIW_TRY(slice_grid(call, &solver->model.grid, &p.cut, s));

@@ -27,7 +27,8 @@ static section_axis axis_of(const ttiw_grid *grid, int a)
 {
     bool known = grid->spacing[a] > 0, turned = a < 2 && (grid->rotation != 0 || grid->mirrored);
     section_axis axis = {grid->shape[a], known && !turned ? grid->origin[a] : 0, known ? grid->spacing[a] : 1};
-    snprintf(axis.label, sizeof axis.label, "%s%s (%s)", (const char *[]){"x", "y", "depth"}[a], turned ? " along the grid" : "", known ? "m" : "nodes");
+    snprintf(axis.label, sizeof axis.label, "%s%s (%s)", (const char *[]){"x", "y", "depth"}[a],
+             turned ? " along the grid" : "", known ? "m" : "nodes");
     return axis;
 }
 
@@ -35,13 +36,19 @@ ttiw_status slice_grid(const invocation *call, const ttiw_grid *grid, slicing *c
 {
     const char *asked = flag_text(call, FLAG_SLICE);
     double place = 0;
-    if (asked && (!asked[0] || !strchr("xyz", asked[0]) || asked[1] != '=' || !ttiw_parse_number(asked + 2, strlen(asked + 2), &place)))
+    if (asked && (!asked[0] || !strchr("xyz", asked[0]) || asked[1] != '=' ||
+                  !ttiw_parse_number(asked + 2, strlen(asked + 2), &place)))
         return ttiw_refuse(call->ctx, "--slice %s: write it as x=METRES, y=METRES or z=METRES", asked);
-    cut->normal = asked ? asked[0] - 'x' : grid->shape[1] == 1 ? 1 : grid->shape[2] == 1 ? 2 : grid->shape[0] == 1 ? 0 : 1;
+    cut->normal = asked                 ? asked[0] - 'x'
+                  : grid->shape[1] == 1 ? 1
+                  : grid->shape[2] == 1 ? 2
+                  : grid->shape[0] == 1 ? 0
+                                        : 1;
     section_axis normal = axis_of(grid, cut->normal);
     double node = asked ? round((place - normal.origin) / normal.step) : floor((double)normal.length / 2);
     if (!(node >= 0 && node < (double)normal.length))
-        return ttiw_refuse(call->ctx, "--slice %s: %s runs from %.10g to %.10g", asked, normal.label, normal.origin, normal.origin + (double)(normal.length - 1) * normal.step);
+        return ttiw_refuse(call->ctx, "--slice %s: %s runs from %.10g to %.10g", asked, normal.label, normal.origin,
+                           normal.origin + (double)(normal.length - 1) * normal.step);
     cut->node = (int64_t)node;
     cut->axes[0] = cut->normal == 0;
     cut->axes[1] = cut->normal == 2 ? 1 : 2;
@@ -51,7 +58,8 @@ ttiw_status slice_grid(const invocation *call, const ttiw_grid *grid, slicing *c
     s->upward = cut->normal == 2;
     size_t used = strlen(s->title);
     if (normal.length > 1)
-        snprintf(s->title + used, sizeof s->title - used, ", %c = %.10g", "xyz"[cut->normal], normal.origin + node * normal.step);
+        snprintf(s->title + used, sizeof s->title - used, ", %c = %.10g", "xyz"[cut->normal],
+                 normal.origin + node * normal.step);
     return allocate_section(call->ctx, s, cut->strides);
 }
 
@@ -72,7 +80,8 @@ ttiw_status command_plot(const invocation *call)
     TTIW_TRY(flag_number(call, FLAG_CLIP, 1, 100, false, &clip));
     section s __attribute__((cleanup(release_section))) = {0};
     snprintf(s.title, sizeof s.title, "%.100s", basename(call->operands[0]));
-    TTIW_TRY(ttiw_has_extension(call->operands[0], "ini|cfg|job") ? section_of_job(call, &s) : section_of_file(call, &s));
+    TTIW_TRY(ttiw_has_extension(call->operands[0], "ini|cfg|job") ? section_of_job(call, &s)
+                                                                  : section_of_file(call, &s));
 #if TTIW_HAS_CAIRO
     TTIW_TRY(draw_section(call->ctx, &s, clip, path));
 #endif

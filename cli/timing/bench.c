@@ -7,15 +7,17 @@ static void print_measurement(const measurement *m)
 {
     double rate = gpts_per_second(m);
     printf("%s on %s (%s)\n", m->backend, m->device, m->runtime);
-    printf("%s nodes, order %d, %" PRId64 " steps in %s", as_shape(m->shape).text, m->order, m->steps, in_seconds(m->seconds).text);
+    printf("%s nodes, order %d, %" PRId64 " steps in %s", as_shape(m->shape).text, m->order, m->steps,
+           in_seconds(m->seconds).text);
     if (m->repeats > 1)
         printf(" (median of %d: %.3g to %.3g s)", m->repeats, m->least_seconds, m->most_seconds);
     printf("\n%.4g GPts/s   %.4g GFlop/s   %.4g GB/s", rate, rate * flops_a_node(m), rate * BYTES_A_NODE);
     if (isfinite(m->ceiling))
         printf("   %.0f%% of the %.3g GPts/s ceiling", 100 * rate / m->ceiling, m->ceiling);
-    printf("\nmemory %s, set-up %s, tuning and warm-up %s\n", in_bytes((double)m->bytes).text, in_seconds(m->setup_seconds).text,
-           in_seconds(m->warm_up_seconds).text);
-    printf("check %s: sampled nodes of a full-size step differ from float64 by %.2g\n", m->outcome == OUTCOME_OK ? "passed" : "FAILED", m->error);
+    printf("\nmemory %s, set-up %s, tuning and warm-up %s\n", in_bytes((double)m->bytes).text,
+           in_seconds(m->setup_seconds).text, in_seconds(m->warm_up_seconds).text);
+    printf("check %s: sampled nodes of a full-size step differ from float64 by %.2g\n",
+           m->outcome == OUTCOME_OK ? "passed" : "FAILED", m->error);
 }
 
 ttiw_status command_bench(const invocation *call)
@@ -30,7 +32,8 @@ ttiw_status command_bench(const invocation *call)
     SCOPED_SOLVER ttiw_solver *solver = NULL;
     TTIW_TRY(benchmark_job(call, 0, &job));
     if (!ttiw_job_choice(job, TTIW_KEY_START))
-        return ttiw_reject(job, TTIW_KEY_START, "a wavefield at rest cannot be checked; `ttiwave compare JOB.ini` times a shot");
+        return ttiw_reject(job, TTIW_KEY_START,
+                           "a wavefield at rest cannot be checked; `ttiwave compare JOB.ini` times a shot");
     TTIW_TRY(ttiw_solver_create(job, &solver));
     TTIW_TRY(time_benchmark(solver, &m, gives_steps(call)));
     TTIW_TRY(measure_ceiling(solver, &m.ceiling));
@@ -42,5 +45,6 @@ ttiw_status command_bench(const invocation *call)
     } else {
         print_measurement(&m);
     }
-    return m.outcome == OUTCOME_OK ? TTIW_OK : ttiw_fail(call->ctx, STATUS_WRONG, "the result does not count: %s", m.message);
+    return m.outcome == OUTCOME_OK ? TTIW_OK
+                                   : ttiw_fail(call->ctx, STATUS_WRONG, "the result does not count: %s", m.message);
 }

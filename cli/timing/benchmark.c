@@ -14,13 +14,20 @@ enum { LEAST_STEPS = 2, CEILING_SIDE = 320, SMALL_CEILING_SIDE = 224, CEILING_RE
 ttiw_status benchmark_job(const invocation *call, int which, ttiw_job **job)
 {
     static const char *const keys[][2] = {
-        {"grid.shape", "412 423 476"},       {"grid.spacing", "10"},
-        {"model.vp", "random 2000 3000"},    {"model.density", "random 1800 2200"},
-        {"model.epsilon", "random 0.1 0.2"}, {"model.delta", "random 0 0.1"},
-        {"model.tilt", "random 0 60"},       {"model.azimuth", "random 0 90"},
-        {"model.f", "random 0.8 0.85"},      {"model.damping", "random 0.1 1"},
-        {"time.steps", "200"},               {"time.dt", "0.0005"},
-        {"time.start", "random"},            {"boundary.absorbing", "0"},
+        {"grid.shape", "412 423 476"},
+        {"grid.spacing", "10"},
+        {"model.vp", "random 2000 3000"},
+        {"model.density", "random 1800 2200"},
+        {"model.epsilon", "random 0.1 0.2"},
+        {"model.delta", "random 0 0.1"},
+        {"model.tilt", "random 0 60"},
+        {"model.azimuth", "random 0 90"},
+        {"model.f", "random 0.8 0.85"},
+        {"model.damping", "random 0.1 1"},
+        {"time.steps", "200"},
+        {"time.dt", "0.0005"},
+        {"time.start", "random"},
+        {"boundary.absorbing", "0"},
     };
     TTIW_TRY(ttiw_job_create(call->ctx, job));
     for (size_t k = 0; k < TTIW_LENGTH(keys); k++)
@@ -36,7 +43,8 @@ ttiw_status benchmark_job(const invocation *call, int which, ttiw_job **job)
 bool gives_steps(const invocation *call)
 {
     for (int k = 0; k < call->override_count; k++)
-        if (strncasecmp(call->overrides[k], "time.steps=", 11) == 0 || strncasecmp(call->overrides[k], "time.duration=", 14) == 0)
+        if (strncasecmp(call->overrides[k], "time.steps=", 11) == 0 ||
+            strncasecmp(call->overrides[k], "time.duration=", 14) == 0)
             return true;
     return has_flag(call, FLAG_STEPS);
 }
@@ -104,8 +112,10 @@ ttiw_status time_benchmark(ttiw_solver *solver, measurement *m, bool steps_given
     TTIW_TRY(spot_check(solver, &m->error));
     if (!isfinite(largest) || !(m->error <= SPOT_TOLERANCE)) {
         m->outcome = OUTCOME_WRONG;
-        snprintf(m->message, sizeof m->message, isfinite(largest) ? "a full-size step differs from float64 by %.2g, and %.0e is allowed"
-                                                                  : "the wavefield is not finite", m->error, SPOT_TOLERANCE);
+        snprintf(m->message, sizeof m->message,
+                 isfinite(largest) ? "a full-size step differs from float64 by %.2g, and %.0e is allowed"
+                                   : "the wavefield is not finite",
+                 m->error, SPOT_TOLERANCE);
     }
     return TTIW_OK;
 }
@@ -119,7 +129,8 @@ ttiw_status time_shot(ttiw_solver *solver, measurement *m)
     if (!traces)
         return ttiw_out_of_memory(solver->ctx);
     const ttiw_shot *shot = solver->survey.shots;
-    ttiw_batch batch = {&shot, 1, {sizeof(ttiw_view), TTIW_FLOAT32, traces, {samples, 1, 0}}, .shots_wanted = m->repeats};
+    ttiw_batch batch = {
+        &shot, 1, {sizeof(ttiw_view), TTIW_FLOAT32, traces, {samples, 1, 0}}, .shots_wanted = m->repeats};
     for (; batch.shots_done < m->repeats; batch.shots_done++) {
         ttiw_statistics before = solver->statistics;
         TTIW_TRY(ttiw_model_batch(solver, &batch));
@@ -137,7 +148,12 @@ ttiw_status measure_ceiling(ttiw_solver *solver, double *gpts)
     solver->loaded = false;
     bool gpu = solver->backend.device.kind == TTIW_DEVICE_GPU;
     int64_t side = gpu ? CEILING_SIDE : SMALL_CEILING_SIDE, passes = gpu ? 20 : 1;
-    ttiw_problem problem = {.struct_size = sizeof problem, .order = 8, .states = 1, .shape = {side, side, side}, .spacing = {1, 1, 1}, .dt = 1};
+    ttiw_problem problem = {.struct_size = sizeof problem,
+                            .order = 8,
+                            .states = 1,
+                            .shape = {side, side, side},
+                            .spacing = {1, 1, 1},
+                            .dt = 1};
     TTIW_SCOPED_ENGINE ttiw_engine engine = {0};
     *gpts = NAN;
     if (!solver->backend.table.stream || ttiw_engine_create(&engine, &solver->backend, &problem) != TTIW_OK)

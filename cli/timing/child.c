@@ -55,13 +55,15 @@ static ttiw_status watch(const invocation *call, const child_task *task, mailbox
         waitpid(child, &how, 0);
         *end = CHILD_HUNG;
         return interruption() ? ttiw_fail(call->ctx, TTIW_ERR_CANCELLED, "stopped")
-                              : ttiw_fail(call->ctx, TTIW_ERR_DEVICE, "it made no progress for %g s (see --timeout)", task->timeout);
+                              : ttiw_fail(call->ctx, TTIW_ERR_DEVICE, "it made no progress for %g s (see --timeout)",
+                                          task->timeout);
     }
     if (box->returned)
         return ttiw_fail(call->ctx, box->status, "%s", box->message);
     *end = CHILD_CRASHED;
-    return WIFSIGNALED(how) ? ttiw_fail(call->ctx, TTIW_ERR_DEVICE, "it was ended by a signal: %s", strsignal(WTERMSIG(how)))
-                            : ttiw_fail(call->ctx, TTIW_ERR_DEVICE, "it exited with status %d", WEXITSTATUS(how));
+    return WIFSIGNALED(how)
+               ? ttiw_fail(call->ctx, TTIW_ERR_DEVICE, "it was ended by a signal: %s", strsignal(WTERMSIG(how)))
+               : ttiw_fail(call->ctx, TTIW_ERR_DEVICE, "it exited with status %d", WEXITSTATUS(how));
 }
 
 ttiw_status run_in_child(const invocation *call, const child_task *task, child_end *end)
@@ -76,7 +78,8 @@ ttiw_status run_in_child(const invocation *call, const child_task *task, child_e
     pid_t child = fork();
     if (child == 0)
         be_child(call, task, box);
-    ttiw_status status = child < 0 ? ttiw_fail(call->ctx, TTIW_ERR_MEMORY, "cannot start a process: %m") : watch(call, task, box, child, end);
+    ttiw_status status = child < 0 ? ttiw_fail(call->ctx, TTIW_ERR_MEMORY, "cannot start a process: %m")
+                                   : watch(call, task, box, child, end);
     memcpy(task->data, box->data, task->size);
     munmap(box, sizeof *box + task->size);
     return status;

@@ -30,13 +30,16 @@ static ttiw_status job_for(const invocation *call, const entry *e, ttiw_job **jo
     TTIW_TRY(ttiw_job_set(*job, "output.snapshots", NULL));
     TTIW_TRY(ttiw_job_set(*job, "output.traces", NULL));
     TTIW_TRY(ttiw_job_set(*job, "solver.batch", "1"));
-    return has_flag(call, FLAG_ORDER) ? ttiw_job_set(*job, "solver.order", call->flags[FLAG_ORDER].values[e->order_index][0]) : TTIW_OK;
+    return has_flag(call, FLAG_ORDER)
+               ? ttiw_job_set(*job, "solver.order", call->flags[FLAG_ORDER].values[e->order_index][0])
+               : TTIW_OK;
 }
 
 static ttiw_status add_name(const invocation *call, roster *names, const char *name, size_t length)
 {
     if (names->count == MOST_BACKENDS || length >= sizeof names->names[0])
-        return ttiw_refuse(call->ctx, "compare takes at most %d backends, with names of up to %zu letters", MOST_BACKENDS, sizeof names->names[0] - 1);
+        return ttiw_refuse(call->ctx, "compare takes at most %d backends, with names of up to %zu letters",
+                           MOST_BACKENDS, sizeof names->names[0] - 1);
     memcpy(names->names[names->count], name, length);
     ttiw_to_lower(names->names[names->count++]);
     return TTIW_OK;
@@ -50,7 +53,8 @@ static ttiw_status list_names(const invocation *call, void *data)
     TTIW_SCOPED_PLUGINS ttiw_plugin_files files = {0};
     TTIW_TRY(ttiw_discover_plugins(job, NULL, &files));
     for (int k = 0; k < call->flags[FLAG_BACKEND].count; k++) {
-        for (const char *name = call->flags[FLAG_BACKEND].values[k][0]; *(name += strspn(name, ",")); name += strcspn(name, ",")) {
+        for (const char *name = call->flags[FLAG_BACKEND].values[k][0]; *(name += strspn(name, ","));
+             name += strcspn(name, ",")) {
             TTIW_TRY(add_name(call, names, name, strcspn(name, ",")));
             if (!ttiw_plugin_named(&files, names->names[names->count - 1]))
                 return ttiw_bind_named(job, names->names[names->count - 1], &(ttiw_binding){0});
@@ -74,14 +78,16 @@ static ttiw_status judge_copy(ttiw_solver *solver, measurement *m)
     m->error = fmax(m->error, error);
     if (!(error <= tolerance) && m->outcome == OUTCOME_OK) {
         m->outcome = OUTCOME_WRONG;
-        snprintf(m->message, sizeof m->message, "its traces differ from the reference's by %.2g, and %.0e is allowed", error, tolerance);
+        snprintf(m->message, sizeof m->message, "its traces differ from the reference's by %.2g, and %.0e is allowed",
+                 error, tolerance);
     }
     return TTIW_OK;
 }
 
 static bool is_too_slow(const invocation *call, const entry *e, double nodes, double steps)
 {
-    return strcmp(e->m.backend, "reference") == 0 && !has_flag(call, FLAG_BACKEND) && nodes * steps * e->m.repeats > REFERENCE_NODE_STEPS;
+    return strcmp(e->m.backend, "reference") == 0 && !has_flag(call, FLAG_BACKEND) &&
+           nodes * steps * e->m.repeats > REFERENCE_NODE_STEPS;
 }
 
 static ttiw_status measure(const invocation *call, void *data)
@@ -134,8 +140,11 @@ static ttiw_status add_rows(const invocation *call, entry first, double timeout,
         if (status == TTIW_ERR_CANCELLED || bad_job)
             return status;
         if (status != TTIW_OK) {
-            e.m.outcome = end == CHILD_CRASHED ? OUTCOME_CRASHED : end == CHILD_HUNG ? OUTCOME_HUNG : status == TTIW_ERR_UNSTABLE ? OUTCOME_WRONG
-                          : absent || status == TTIW_ERR_UNSUPPORTED || status == TTIW_ERR_MEMORY ? OUTCOME_UNSUPPORTED : OUTCOME_ERROR;
+            e.m.outcome = end == CHILD_CRASHED                                                    ? OUTCOME_CRASHED
+                          : end == CHILD_HUNG                                                     ? OUTCOME_HUNG
+                          : status == TTIW_ERR_UNSTABLE                                           ? OUTCOME_WRONG
+                          : absent || status == TTIW_ERR_UNSUPPORTED || status == TTIW_ERR_MEMORY ? OUTCOME_UNSUPPORTED
+                                                                                                  : OUTCOME_ERROR;
             snprintf(e.m.message, sizeof e.m.message, "%.1000s", ttiw_context_message(call->ctx));
         }
         if (!ttiw_grow(&c->rows, c->count, sizeof *c->rows))
@@ -156,7 +165,8 @@ static int by_rank(const void *first, const void *second)
     return strcmp(a->backend, b->backend);
 }
 
-/* A device's ceiling is the best that any backend has measured on it. Each names the host's processor in its own way. */
+/* A device's ceiling is the best that any backend has measured on it. Each names the host's processor in its own way.
+ */
 static void rank(comparison *c)
 {
     qsort(c->rows, (size_t)c->count, sizeof *c->rows, by_rank);
@@ -165,7 +175,8 @@ static void rank(comparison *c)
         bool follows = k > 0 && m->work == m[-1].work;
         c->ranks[k] = m->outcome != OUTCOME_OK ? 0 : follows ? c->ranks[k - 1] + 1 : 1;
         for (const measurement *other = c->rows; other < c->rows + c->count; other++) {
-            bool same = other->device_kind == m->device_kind && (m->device_kind == TTIW_DEVICE_CPU || strcmp(other->device, m->device) == 0);
+            bool same = other->device_kind == m->device_kind &&
+                        (m->device_kind == TTIW_DEVICE_CPU || strcmp(other->device, m->device) == 0);
             if (same && other->outcome == OUTCOME_OK)
                 m->ceiling = fmax(m->ceiling, other->ceiling);
             if (other->work == m->work && m->shape[0] == 0 && other->shape[0] > 0) {
@@ -230,7 +241,8 @@ ttiw_status command_compare(const invocation *call)
     int passed = 0, failed = 0;
     for (int64_t k = 0; k < c.count; k++) {
         passed += c.rows[k].outcome == OUTCOME_OK;
-        failed += c.rows[k].outcome != OUTCOME_OK && c.rows[k].outcome != OUTCOME_UNSUPPORTED && c.rows[k].outcome != OUTCOME_SKIPPED;
+        failed += c.rows[k].outcome != OUTCOME_OK && c.rows[k].outcome != OUTCOME_UNSUPPORTED &&
+                  c.rows[k].outcome != OUTCOME_SKIPPED;
     }
     if (failed > 0 || passed == 0)
         return ttiw_fail(call->ctx, STATUS_WRONG, "%d of the runs failed, and %d passed", failed, passed);

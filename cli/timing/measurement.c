@@ -6,8 +6,15 @@ enum { FLUX_FLOPS = 43, ADVANCE_FLOPS = 6 };
 
 measurement blank_measurement(void)
 {
-    return (measurement){.repeats = 1, .node_steps = NAN, .seconds = NAN, .least_seconds = NAN, .most_seconds = NAN,
-                         .setup_seconds = NAN, .warm_up_seconds = NAN, .ceiling = NAN, .error = NAN};
+    return (measurement){.repeats = 1,
+                         .node_steps = NAN,
+                         .seconds = NAN,
+                         .least_seconds = NAN,
+                         .most_seconds = NAN,
+                         .setup_seconds = NAN,
+                         .warm_up_seconds = NAN,
+                         .ceiling = NAN,
+                         .error = NAN};
 }
 
 void describe_device(const ttiw_binding *backend, measurement *m)
@@ -58,7 +65,8 @@ void put_measurement(json *out, const measurement *m)
     json_integer(out, "repeats", m->repeats);
     json_number(out, "seconds", m->seconds);
     json_number(out, "gpts_per_s", rate);
-    json_numbers(out, "gpts_per_s_range", (double[]){m->node_steps / m->most_seconds / 1e9, m->node_steps / m->least_seconds / 1e9}, 2);
+    json_numbers(out, "gpts_per_s_range",
+                 (double[]){m->node_steps / m->most_seconds / 1e9, m->node_steps / m->least_seconds / 1e9}, 2);
     json_number(out, "gflops_per_s", rate * flops_a_node(m));
     json_number(out, "gbytes_per_s", rate * BYTES_A_NODE);
     json_number(out, "ceiling_gpts_per_s", m->ceiling);

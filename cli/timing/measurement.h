@@ -9,7 +9,15 @@
 #define BYTES_A_NODE 56
 #define MOST_REPEATS 100
 
-typedef enum { OUTCOME_OK, OUTCOME_WRONG, OUTCOME_UNSUPPORTED, OUTCOME_SKIPPED, OUTCOME_ERROR, OUTCOME_CRASHED, OUTCOME_HUNG } outcome;
+typedef enum {
+    OUTCOME_OK,
+    OUTCOME_WRONG,
+    OUTCOME_UNSUPPORTED,
+    OUTCOME_SKIPPED,
+    OUTCOME_ERROR,
+    OUTCOME_CRASHED,
+    OUTCOME_HUNG
+} outcome;
 
 /* Holds no pointers, so that a child process can fill one in. Figures that were not measured are NaN. */
 typedef struct measurement {
@@ -38,7 +46,8 @@ void put_measurement(json *out, const measurement *m);
 
 /* ---- benchmark.c ---- */
 
-/* The standard benchmark, with the invocation's overrides and the `which`th of its shapes. Destroy it even if this fails. */
+/* The standard benchmark, with the invocation's overrides and the `which`th of its shapes. Destroy it even if this
+ * fails. */
 ttiw_status benchmark_job(const invocation *call, int which, ttiw_job **job);
 /* Takes exactly the job's steps if it sets them itself, and checks one more. */
 ttiw_status time_benchmark(ttiw_solver *solver, measurement *m, bool steps_given);

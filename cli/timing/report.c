@@ -33,12 +33,14 @@ static short_text figure(const char *format, double value)
 static void print_row(const measurement *m, int rank, int width)
 {
     double rate = rank ? gpts_per_second(m) : NAN;
-    printf("%4s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s", figure("%.0f", rank ? (double)rank : NAN).text, m->backend, width, m->device,
-           figure("%.3g", rate).text, figure("%.1f%%", rank ? 100 * (m->most_seconds - m->least_seconds) / m->seconds : NAN).text,
+    printf("%4s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s", figure("%.0f", rank ? (double)rank : NAN).text, m->backend,
+           width, m->device, figure("%.3g", rate).text,
+           figure("%.1f%%", rank ? 100 * (m->most_seconds - m->least_seconds) / m->seconds : NAN).text,
            figure("%.0f%%", 100 * rate / m->ceiling).text, m->bytes ? in_bytes((double)m->bytes).text : "-",
            figure("%.2f s", m->setup_seconds + m->warm_up_seconds).text, figure("%.1e", m->error).text);
     if (!rank)
-        printf("  %s: %.*s", m->outcome == OUTCOME_WRONG ? "FAILED" : outcome_name(m->outcome), (int)strcspn(m->message, "\n"), m->message);
+        printf("  %s: %.*s", m->outcome == OUTCOME_WRONG ? "FAILED" : outcome_name(m->outcome),
+               (int)strcspn(m->message, "\n"), m->message);
     putchar('\n');
 }
 
@@ -51,8 +53,9 @@ void print_table(const comparison *c)
     printf("ttiwave %s on %s, %ld cores, %s\n", ttiw_version(), here.processor, here.cores, here.system);
     for (const measurement *m = c->rows; m < c->rows + c->count; m++) {
         if (m == c->rows || m->work != m[-1].work)
-            printf("\n%s nodes, order %d, median of %d\n%4s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s\n", as_shape(m->shape).text, m->order, m->repeats,
-                   "rank", "backend", width, "device", "GPts/s", "spread", "ceiling", "memory", "set-up", "error");
+            printf("\n%s nodes, order %d, median of %d\n%4s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s\n",
+                   as_shape(m->shape).text, m->order, m->repeats, "rank", "backend", width, "device", "GPts/s",
+                   "spread", "ceiling", "memory", "set-up", "error");
         print_row(m, c->ranks[m - c->rows], width);
     }
     putchar('\n');
@@ -97,15 +100,31 @@ static void put_field(FILE *out, const char *text)
 
 static void put_csv_row(FILE *out, const measurement *m, int rank, const machine *here)
 {
-    const char *texts[] = {m->backend, m->device, kind_name(m->device_kind), outcome_name(m->outcome), m->message, m->runtime, here->processor, here->system, ttiw_version()};
+    const char *texts[] = {m->backend,    m->device,  kind_name(m->device_kind), outcome_name(m->outcome),
+                           m->message,    m->runtime, here->processor,           here->system,
+                           ttiw_version()};
     for (size_t k = 0; k < TTIW_LENGTH(texts); k++)
         put_field(out, texts[k]);
     double rate = gpts_per_second(m);
-    const double numbers[] = {rank ? (double)rank : NAN, (double)m->shape[0], (double)m->shape[1], (double)m->shape[2], m->order, (double)m->steps, m->seconds, rate,
-                              m->node_steps / m->most_seconds / 1e9, m->node_steps / m->least_seconds / 1e9, rate * flops_a_node(m), rate * BYTES_A_NODE,
-                              m->ceiling, (double)m->bytes, m->setup_seconds, m->error};
+    const double numbers[] = {rank ? (double)rank : NAN,
+                              (double)m->shape[0],
+                              (double)m->shape[1],
+                              (double)m->shape[2],
+                              m->order,
+                              (double)m->steps,
+                              m->seconds,
+                              rate,
+                              m->node_steps / m->most_seconds / 1e9,
+                              m->node_steps / m->least_seconds / 1e9,
+                              rate * flops_a_node(m),
+                              rate * BYTES_A_NODE,
+                              m->ceiling,
+                              (double)m->bytes,
+                              m->setup_seconds,
+                              m->error};
     for (size_t k = 0; k < TTIW_LENGTH(numbers); k++)
-        fprintf(out, "%s%s", isfinite(numbers[k]) ? figure("%.12g", numbers[k]).text : "", k + 1 < TTIW_LENGTH(numbers) ? "," : "\n");
+        fprintf(out, "%s%s", isfinite(numbers[k]) ? figure("%.12g", numbers[k]).text : "",
+                k + 1 < TTIW_LENGTH(numbers) ? "," : "\n");
 }
 
 ttiw_status write_csv(ttiw_context *ctx, const comparison *c, const char *path)
@@ -116,8 +135,11 @@ ttiw_status write_csv(ttiw_context *ctx, const comparison *c, const char *path)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return ttiw_out_of_memory(ctx);
-    fputs("backend,device,kind,status,message,runtime,processor,system,version,rank,nx,ny,nz,order,steps,seconds,gpts_per_s,"
-          "gpts_per_s_least,gpts_per_s_most,gflops_per_s,gbytes_per_s,ceiling_gpts_per_s,device_bytes,setup_seconds,relative_error\n", out);
+    fputs("backend,device,kind,status,message,runtime,processor,system,version,rank,nx,ny,nz,order,steps,seconds,gpts_"
+          "per_s,"
+          "gpts_per_s_least,gpts_per_s_most,gflops_per_s,gbytes_per_s,ceiling_gpts_per_s,device_bytes,setup_seconds,"
+          "relative_error\n",
+          out);
     for (int64_t k = 0; k < c->count; k++)
         put_csv_row(out, &c->rows[k], c->ranks[k], &here);
     return fclose(out) == 0 ? ttiw_write_whole_file(ctx, path, text, size) : ttiw_out_of_memory(ctx);

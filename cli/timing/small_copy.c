@@ -86,7 +86,8 @@ static ttiw_status model_first_shot(const ttiw_job *job, gather *out)
     if (!out->samples)
         return ttiw_out_of_memory(job->ctx);
     out->tolerance = solver->scan.greatest[TTIW_F] > 0.99 ? 2e-3 : solver->timing.steps > 5000 ? 5e-4 : 1e-4;
-    return ttiw_solver_model_shot(solver, 0, &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT64, out->samples, 2, {receivers, samples}});
+    return ttiw_solver_model_shot(
+        solver, 0, &(ttiw_array){sizeof(ttiw_array), TTIW_FLOAT64, out->samples, 2, {receivers, samples}});
 }
 
 static ttiw_status judge(const ttiw_solver *solver, ttiw_job *copy, double *error, double *tolerance)

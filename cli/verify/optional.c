@@ -34,7 +34,9 @@ ttiw_status check_estimate(trial *t)
     NEEDS(estimate);
     int64_t bytes = 0, least = FIELDS * t->nodes * t->subject.problem.states * t->subject.problem.type;
     TTIW_TRY(ttiw_estimate_bytes(t->subject.binding, &t->subject.problem, &bytes));
-    return bytes >= least ? TTIW_OK : ttiw_fail(t->ctx, STATUS_WRONG, "it gives %" PRId64 " bytes, and the fields alone take %" PRId64, bytes, least);
+    return bytes >= least ? TTIW_OK
+                          : ttiw_fail(t->ctx, STATUS_WRONG,
+                                      "it gives %" PRId64 " bytes, and the fields alone take %" PRId64, bytes, least);
 }
 
 ttiw_status check_zero(trial *t)
@@ -77,7 +79,9 @@ ttiw_status check_norm(trial *t)
         TTIW_TRY(ttiw_engine_norm(&t->subject, 1, &largest));
         TTIW_TRY(ttiw_engine_norm(&t->subject, 0, &neighbour));
         if ((isfinite(planted[k]) ? largest != fabs(planted[k]) : isfinite(largest)) || !(neighbour <= 1))
-            return ttiw_fail(t->ctx, STATUS_WRONG, "with %g in one state and nothing above 1 in another, it gives %g and %g", planted[k], largest, neighbour);
+            return ttiw_fail(t->ctx, STATUS_WRONG,
+                             "with %g in one state and nothing above 1 in another, it gives %g and %g", planted[k],
+                             largest, neighbour);
     }
     return TTIW_OK;
 }
@@ -88,7 +92,8 @@ static void draw_points(trial *t, ttiw_point *points)
 {
     for (int k = 0; k < POINTS; k++) {
         ttiw_point *point = &points[k];
-        *point = (ttiw_point){k < 2 ? t->whole : draw_box(t), .p_weight = draw(t, 0.5, 1), .m_weight = k % 3 ? draw(t, -1, 1) : 0, .state = k % 2};
+        *point = (ttiw_point){k < 2 ? t->whole : draw_box(t), .p_weight = draw(t, 0.5, 1),
+                              .m_weight = k % 3 ? draw(t, -1, 1) : 0, .state = k % 2};
         for (int a = 0; a < 3; a++) {
             int64_t length = TTIW_MIN(ttiw_box_length(&point->box, a), TTIW_TAPS);
             point->box.lo[a] = k == 1 ? point->box.hi[a] - length : point->box.lo[a];
@@ -105,11 +110,14 @@ static void draw_points(trial *t, ttiw_point *points)
 static ttiw_status use_points(const trial *t, const ttiw_engine *engine, const ttiw_point *points, double *samples)
 {
     TTIW_SCOPED_POINTS ttiw_point_set sources = {0}, receivers = {0};
-    TTIW_TRY(ttiw_point_set_create(&sources, engine, &(ttiw_point_list){sizeof(ttiw_point_list), true, points, POINTS, ROWS}));
-    TTIW_TRY(ttiw_point_set_create(&receivers, engine, &(ttiw_point_list){sizeof(ttiw_point_list), false, points, POINTS, ROWS}));
+    TTIW_TRY(ttiw_point_set_create(&sources, engine,
+                                   &(ttiw_point_list){sizeof(ttiw_point_list), true, points, POINTS, ROWS}));
+    TTIW_TRY(ttiw_point_set_create(&receivers, engine,
+                                   &(ttiw_point_list){sizeof(ttiw_point_list), false, points, POINTS, ROWS}));
     double memory[ROWS * POINTS];
     ttiw_box all = {.hi = {1, ROWS, POINTS}};
-    ttiw_view ours = ttiw_packed_view(&all, TTIW_FLOAT64, samples), theirs = ttiw_packed_view(&all, engine->problem.type, memory);
+    ttiw_view ours = ttiw_packed_view(&all, TTIW_FLOAT64, samples),
+              theirs = ttiw_packed_view(&all, engine->problem.type, memory);
     ttiw_copy_view(&theirs, &ours, &all);
     TTIW_TRY(ttiw_point_set_write(&sources, ROWS, memory));
     for (int64_t row = 0; row < ROWS; row++) {
@@ -144,7 +152,8 @@ ttiw_status check_points(trial *t)
 /* Scatters an image into state 2, and then adds to it the correlation of states 0 and 1. */
 static ttiw_status use_image(const trial *t, const ttiw_engine *engine, int property, double *image, double *scattered)
 {
-    ttiw_view view = ttiw_packed_view(&t->whole, TTIW_FLOAT64, image), zeros = {sizeof zeros, TTIW_FLOAT64, &(double){0}};
+    ttiw_view view = ttiw_packed_view(&t->whole, TTIW_FLOAT64, image),
+              zeros = {sizeof zeros, TTIW_FLOAT64, &(double){0}};
     for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
         if (engine->problem.imaged >> k & 1)
             TTIW_TRY(ttiw_engine_write(engine, 0, TTIW_FIELD_IMAGE + k, &t->whole, k == property ? &view : &zeros));

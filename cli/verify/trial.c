@@ -18,15 +18,20 @@ static ttiw_status create_solver(const invocation *call, const trial_case *spec,
         {"model.f", "random 0.7 0.95", "0.85", "0.85"},
         {"model.damping", "random 0 30", "10", "0"},
     };
-    const char *const fixed[][2] = {{"grid.spacing", "10 12 8"}, {"time.steps", "1"}, {"time.start", "random"}, {"boundary.absorbing", "0"},
-                                    {"boundary.free_surface", spec->free_surface ? "yes" : "no"}, {"solver.backend", call->operands[0]}};
+    const char *const fixed[][2] = {{"grid.spacing", "10 12 8"},
+                                    {"time.steps", "1"},
+                                    {"time.start", "random"},
+                                    {"boundary.absorbing", "0"},
+                                    {"boundary.free_surface", spec->free_surface ? "yes" : "no"},
+                                    {"solver.backend", call->operands[0]}};
     SCOPED_JOB ttiw_job *job = NULL;
     TTIW_TRY(load_job(call, NULL, &job));
     for (size_t k = 0; k < TTIW_LENGTH(keys); k++)
         TTIW_TRY(ttiw_job_set(job, keys[k][0], keys[k][1 + spec->medium]));
     for (size_t k = 0; k < TTIW_LENGTH(fixed); k++)
         TTIW_TRY(ttiw_job_set(job, fixed[k][0], fixed[k][1]));
-    TTIW_TRY(ttiw_job_set_numbers(job, "grid.shape", (double[]){(double)spec->shape[0], (double)spec->shape[1], (double)spec->shape[2]}, 3));
+    TTIW_TRY(ttiw_job_set_numbers(
+        job, "grid.shape", (double[]){(double)spec->shape[0], (double)spec->shape[1], (double)spec->shape[2]}, 3));
     TTIW_TRY(ttiw_job_set_numbers(job, "solver.order", &(double){spec->order}, 1));
     return ttiw_solver_create(job, solver);
 }
@@ -133,9 +138,12 @@ ttiw_status expect_close(const trial *t, const double *values, const double *exp
         return TTIW_OK;
     const int64_t *shape = t->whole.hi;
     if (count % t->nodes != 0)
-        return ttiw_fail(t->ctx, STATUS_WRONG, "value %" PRId64 " is %.9g, and should be %.9g", at, values[at], expected[at]);
-    return ttiw_fail(t->ctx, STATUS_WRONG, "%s at node (%" PRId64 ", %" PRId64 ", %" PRId64 ") is %.9g, and should be %.9g", names[at / t->nodes % FIELDS],
-                     at / shape[2] / shape[1] % shape[0], at / shape[2] % shape[1], at % shape[2], values[at], expected[at]);
+        return ttiw_fail(t->ctx, STATUS_WRONG, "value %" PRId64 " is %.9g, and should be %.9g", at, values[at],
+                         expected[at]);
+    return ttiw_fail(t->ctx, STATUS_WRONG,
+                     "%s at node (%" PRId64 ", %" PRId64 ", %" PRId64 ") is %.9g, and should be %.9g",
+                     names[at / t->nodes % FIELDS], at / shape[2] / shape[1] % shape[0], at / shape[2] % shape[1],
+                     at % shape[2], values[at], expected[at]);
 }
 
 double round_off(const trial *t)

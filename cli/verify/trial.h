@@ -52,7 +52,9 @@ ttiw_status expect_agreement(const trial *t, int32_t state);
 
 /* A check returns TTIW_ERR_UNSUPPORTED if the plugin lacks its slot. */
 typedef ttiw_status check_function(trial *t);
-check_function check_start, check_transfers, check_steps, check_boxes, check_split_boxes, check_restoring, check_states, check_rewriting;
-check_function check_wait, check_estimate, check_zero, check_copy, check_norm, check_points, check_imaging, check_stream, check_mark;
+check_function check_start, check_transfers, check_steps, check_boxes, check_split_boxes, check_restoring, check_states,
+    check_rewriting;
+check_function check_wait, check_estimate, check_zero, check_copy, check_norm, check_points, check_imaging,
+    check_stream, check_mark;
 
 #endif

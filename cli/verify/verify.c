@@ -13,19 +13,34 @@ typedef struct check {
     int order;               /* If not 0, in place of theirs. */
 } check;
 
-static const trial_case plain[] = {{{9, 10, 13}, 8, false, MEDIUM_ROUGH, 4}, {{13, 27, 70}, 8, true, MEDIUM_ROUGH, 4},
-                                   {{37, 1, 61}, 8, false, MEDIUM_ROUGH, 4}, {{9, 10, 13}, 4, true, MEDIUM_ROUGH, 4},
+static const trial_case plain[] = {{{9, 10, 13}, 8, false, MEDIUM_ROUGH, 4},  {{13, 27, 70}, 8, true, MEDIUM_ROUGH, 4},
+                                   {{37, 1, 61}, 8, false, MEDIUM_ROUGH, 4},  {{9, 10, 13}, 4, true, MEDIUM_ROUGH, 4},
                                    {{17, 9, 19}, 12, false, MEDIUM_ROUGH, 4}, {{0}}};
-static const trial_case each_order[] = {{{5, 7, 11}, 8, true}, {{19, 23, 37}, 8}, {{29, 1, 67}, 8}, {{23, 1, 31}, 8, true}, {{3, 2, 5}, 8, true}, {{0}}};
-static const trial_case thin[] = {{{2, 3, 2}, 8}, {{1, 1, 1}, 8}, {{1, 1, 67}, 8, true}, {{67, 1, 1}, 8}, {{1, 67, 1}, 8}, {{1, 19, 23}, 8},
-                                  {{19, 23, 1}, 8}, {{2, 2, 2}, 8, true}, {{2, 1, 2}, 8}, {{3, 41, 2}, 8}, {{0}}};
-static const trial_case near_tiles[] = {{{3, 19, 33}, 8}, {{5, 16, 55}, 8}, {{5, 17, 56}, 8}, {{5, 18, 57}, 8, true}, {{3, 26, 25}, 8},
-                                        {{4, 49, 15}, 8}, {{3, 35, 113}, 8}, {{2, 97, 129}, 8}, {{131, 5, 17}, 8}, {{257, 1, 225}, 8},
-                                        {{3, 3, 1031}, 8}, {{0}}};
+static const trial_case each_order[] = {{{5, 7, 11}, 8, true},  {{19, 23, 37}, 8},    {{29, 1, 67}, 8},
+                                        {{23, 1, 31}, 8, true}, {{3, 2, 5}, 8, true}, {{0}}};
+static const trial_case thin[] = {{{2, 3, 2}, 8},
+                                  {{1, 1, 1}, 8},
+                                  {{1, 1, 67}, 8, true},
+                                  {{67, 1, 1}, 8},
+                                  {{1, 67, 1}, 8},
+                                  {{1, 19, 23}, 8},
+                                  {{19, 23, 1}, 8},
+                                  {{2, 2, 2}, 8, true},
+                                  {{2, 1, 2}, 8},
+                                  {{3, 41, 2}, 8},
+                                  {{0}}};
+static const trial_case near_tiles[] = {{{3, 19, 33}, 8},       {{5, 16, 55}, 8},  {{5, 17, 56}, 8},
+                                        {{5, 18, 57}, 8, true}, {{3, 26, 25}, 8},  {{4, 49, 15}, 8},
+                                        {{3, 35, 113}, 8},      {{2, 97, 129}, 8}, {{131, 5, 17}, 8},
+                                        {{257, 1, 225}, 8},     {{3, 3, 1031}, 8}, {{0}}};
 static const trial_case planar[] = {{{13, 1, 61}, 8, true}, {{61, 1, 7}, 8}, {{0}}};
-static const trial_case constant[] = {{{9, 10, 13}, 8, true, MEDIUM_UNIFORM}, {{11, 19, 59}, 8, false, MEDIUM_VTI}, {{21, 1, 23}, 8, false, MEDIUM_UNIFORM},
-                                      {{11, 9, 13}, 16, false, MEDIUM_VTI}, {{0}}};
-static const trial_case imaging[] = {{{9, 10, 13}, 8, true, MEDIUM_ROUGH, 3, IMAGED}, {{21, 1, 23}, 4, false, MEDIUM_VTI, 3, IMAGED}, {{0}}};
+static const trial_case constant[] = {{{9, 10, 13}, 8, true, MEDIUM_UNIFORM},
+                                      {{11, 19, 59}, 8, false, MEDIUM_VTI},
+                                      {{21, 1, 23}, 8, false, MEDIUM_UNIFORM},
+                                      {{11, 9, 13}, 16, false, MEDIUM_VTI},
+                                      {{0}}};
+static const trial_case imaging[] = {
+    {{9, 10, 13}, 8, true, MEDIUM_ROUGH, 3, IMAGED}, {{21, 1, 23}, 4, false, MEDIUM_VTI, 3, IMAGED}, {{0}}};
 
 static const check checks[] = {
     {"states start at rest", check_start, plain},
@@ -67,7 +82,8 @@ static ttiw_status run_case(const invocation *call, const check *c, trial_case s
     if (opened)
         status = c->run(&t);
     if (status != TTIW_OK && !(opened && status == TTIW_ERR_UNSUPPORTED))
-        ttiw_prefix_message(call->ctx, "%s nodes, order %d%s", as_shape(spec.shape).text, spec.order, spec.free_surface ? ", free surface" : "");
+        ttiw_prefix_message(call->ctx, "%s nodes, order %d%s", as_shape(spec.shape).text, spec.order,
+                            spec.free_surface ? ", free surface" : "");
     return status;
 }
 
@@ -145,6 +161,7 @@ ttiw_status command_verify(const invocation *call)
         printf("%d passed, %d failed, %d unsupported\n", counts[PASSED], counts[FAILED], counts[UNSUPPORTED]);
     }
     if (interruption() || counts[FAILED] > 0 || counts[PASSED] == 0)
-        return ttiw_fail(call->ctx, STATUS_WRONG, "%s %s", call->operands[0], interruption() ? "was not fully verified" : "does not conform");
+        return ttiw_fail(call->ctx, STATUS_WRONG, "%s %s", call->operands[0],
+                         interruption() ? "was not fully verified" : "does not conform");
     return TTIW_OK;
 }

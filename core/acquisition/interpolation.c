@@ -10,7 +10,8 @@
 static void weigh_axis(double at, int64_t length, bool linear, bool mirrored, ttiw_point *point, int axis)
 {
     int radius = linear ? 1 : TTIW_TAPS / 2;
-    int64_t first = (int64_t)floor(at) + 1 - radius, lo = TTIW_MAX(first, 0), hi = TTIW_MIN(first + 2 * (int64_t)radius, length);
+    int64_t first = (int64_t)floor(at) + 1 - radius, lo = TTIW_MAX(first, 0),
+            hi = TTIW_MIN(first + 2 * (int64_t)radius, length);
     double taps[TTIW_TAPS] = {0};
     for (int64_t node = first; node < first + 2 * (int64_t)radius; node++) {
         double x = (double)node - at, weight = linear ? 1 - fabs(x) : ttiw_windowed_sinc(x, 1, radius, SPACE_BETA);

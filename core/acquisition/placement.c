@@ -33,12 +33,15 @@ ttiw_status ttiw_refuse_outside(ttiw_context *ctx, const ttiw_grid *grid, const 
         ttiw_grid_position(grid, node, corners[k]);
     }
     if (grid->rotation == 0 && !grid->mirrored)
-        ttiw_set_message(ctx, "x %.10g to %.10g, y %.10g to %.10g", corners[0][0], corners[2][0], corners[0][1], corners[2][1]);
+        ttiw_set_message(ctx, "x %.10g to %.10g, y %.10g to %.10g", corners[0][0], corners[2][0], corners[0][1],
+                         corners[2][1]);
     else
-        ttiw_set_message(ctx, "the corners (%.2f, %.2f), (%.2f, %.2f), (%.2f, %.2f), (%.2f, %.2f)", corners[0][0], corners[0][1],
-                         corners[1][0], corners[1][1], corners[2][0], corners[2][1], corners[3][0], corners[3][1]);
+        ttiw_set_message(ctx, "the corners (%.2f, %.2f), (%.2f, %.2f), (%.2f, %.2f), (%.2f, %.2f)", corners[0][0],
+                         corners[0][1], corners[1][0], corners[1][1], corners[2][0], corners[2][1], corners[3][0],
+                         corners[3][1]);
     bool far = hypot(position[0], position[1]) < hypot(grid->origin[0], grid->origin[1]) / 10;
-    return ttiw_refuse(ctx, "%s (%.10g, %.10g, %.10g); the model spans %s and z %.10g to %.10g, in metres with z down%s", what,
-                       position[0], position[1], position[2], ctx->message, corners[0][2], corners[2][2],
+    return ttiw_refuse(ctx,
+                       "%s (%.10g, %.10g, %.10g); the model spans %s and z %.10g to %.10g, in metres with z down%s",
+                       what, position[0], position[1], position[2], ctx->message, corners[0][2], corners[2][2],
                        far ? ". For positions along the grid's own axes, set grid.origin = 0 0 0" : "");
 }

@@ -5,19 +5,24 @@
 
 static double vertical(const ttiw_records *records, const ttiw_segy_header *header, int byte)
 {
-    return records->segy.metres * ttiw_segy_scaled(header, byte, TTIW_TRACE_ELEVATION_SCALAR, records->hints.elevation_scalar);
+    return records->segy.metres *
+           ttiw_segy_scaled(header, byte, TTIW_TRACE_ELEVATION_SCALAR, records->hints.elevation_scalar);
 }
 
-ttiw_status ttiw_records_get(ttiw_context *ctx, const ttiw_records *records, int64_t trace, bool source, ttiw_station *station)
+ttiw_status ttiw_records_get(ttiw_context *ctx, const ttiw_records *records, int64_t trace, bool source,
+                             ttiw_station *station)
 {
     ttiw_segy_header header;
     TTIW_TRY(ttiw_segy_read_header(ctx, &records->segy, trace, &header));
-    *station = (ttiw_station){.amplitude = 1, .shot = ttiw_segy_field(&header, records->hints.shot_byte, 4), .entry = trace + 1};
+    *station = (ttiw_station){
+        .amplitude = 1, .shot = ttiw_segy_field(&header, records->hints.shot_byte, 4), .entry = trace + 1};
     for (int a = 0; a < 2; a++)
-        station->position[a] = records->segy.metres * ttiw_segy_scaled(&header, (source ? TTIW_TRACE_SOURCE_X : TTIW_TRACE_RECEIVER_X) + 4 * a,
-                                                                       TTIW_TRACE_COORDINATE_SCALAR, records->hints.coordinate_scalar);
+        station->position[a] = records->segy.metres *
+                               ttiw_segy_scaled(&header, (source ? TTIW_TRACE_SOURCE_X : TTIW_TRACE_RECEIVER_X) + 4 * a,
+                                                TTIW_TRACE_COORDINATE_SCALAR, records->hints.coordinate_scalar);
     double elevation = vertical(records, &header, source ? TTIW_TRACE_SOURCE_ELEVATION : TTIW_TRACE_RECEIVER_ELEVATION);
-    station->position[2] = records->elevation_sign * elevation + (source ? vertical(records, &header, TTIW_TRACE_SOURCE_DEPTH) : 0) + 0.0;
+    station->position[2] =
+        records->elevation_sign * elevation + (source ? vertical(records, &header, TTIW_TRACE_SOURCE_DEPTH) : 0) + 0.0;
     return TTIW_OK;
 }
 
@@ -30,16 +35,22 @@ static ttiw_status choose_elevation_sign(const ttiw_stations *stations, const tt
     TTIW_TRY(ttiw_segy_read_header(ctx, &records->segy, 0, &first));
     int64_t units = ttiw_segy_field(&first, TTIW_TRACE_COORDINATE_UNITS, 2);
     if (units >= DEGREES_OR_SECONDS && units <= 4 && records->hints.coordinate_scalar == 0)
-        return ttiw_refuse(ctx, "%s: its coordinates are latitudes and longitudes; project them to metres, or set "
-                           "segy.coordinate_scalar if the headers are wrong", records->file.path);
-    double source = vertical(records, &first, TTIW_TRACE_SOURCE_ELEVATION), receiver = vertical(records, &first, TTIW_TRACE_RECEIVER_ELEVATION);
+        return ttiw_refuse(ctx,
+                           "%s: its coordinates are latitudes and longitudes; project them to metres, or set "
+                           "segy.coordinate_scalar if the headers are wrong",
+                           records->file.path);
+    double source = vertical(records, &first, TTIW_TRACE_SOURCE_ELEVATION),
+           receiver = vertical(records, &first, TTIW_TRACE_RECEIVER_ELEVATION);
     int asked = ttiw_job_choice(stations->job, TTIW_KEY_ELEVATIONS);
     bool guessed = asked == AUTO && grid->origin[2] >= 0 && source >= 0 && receiver >= 0 && source + receiver > 0 &&
                    (source == 0 || vertical(records, &first, TTIW_TRACE_SOURCE_DEPTH) == 0);
     records->elevation_sign = asked == DOWN || guessed ? 1 : -1;
-    if (guessed && (stations->are_sources || stations->key == TTIW_KEY_RECEIVER_FILE))
-        ttiw_log(ctx, TTIW_LOG_WARNING, "%s: its elevations are positive and would lie above the model, so they are taken as "
-                 "depths; set segy.elevations to down or up to settle it", records->file.path);
+    const char *sources = ttiw_job_value(stations->job, TTIW_KEY_SOURCE_FILE)->path;
+    if (guessed && (stations->are_sources || !sources || !ttiw_same_file(sources, records->file.path)))
+        ttiw_log(ctx, TTIW_LOG_WARNING,
+                 "%s: its elevations are positive and would lie above the model, so they are taken as "
+                 "depths; set segy.elevations to down or up to settle it",
+                 records->file.path);
     return TTIW_OK;
 }
 
@@ -60,7 +71,8 @@ ttiw_status ttiw_records_open(ttiw_stations *stations, const char *path, const t
         TTIW_TRY(ttiw_records_get(ctx, records, trace, true, &source));
         if (!located)
             TTIW_TRY(ttiw_records_get(ctx, records, trace, false, &receiver));
-        located = located || source.position[0] != 0 || source.position[1] != 0 || receiver.position[0] != 0 || receiver.position[1] != 0;
+        located = located || source.position[0] != 0 || source.position[1] != 0 || receiver.position[0] != 0 ||
+                  receiver.position[1] != 0;
         bool starts = trace == 0 || source.shot != previous.shot;
         for (int a = 0; a < 3; a++)
             starts |= source.position[a] != previous.position[a];

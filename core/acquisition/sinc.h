@@ -8,7 +8,7 @@ double ttiw_windowed_sinc(double x, double cutoff, double half_width, double bet
 /* Takes a signal sampled every `from` seconds to times `to` seconds apart, removing what those would alias. */
 typedef struct ttiw_time_filter {
     double from, to; /* Equal if they differ only by round-off. */
-    double reach; /* In seconds, either way. */
+    double reach;    /* In seconds, either way. */
 } ttiw_time_filter;
 
 /* The share of the coarser Nyquist frequency that passes unchanged, to 2e-4. */

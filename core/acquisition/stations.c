@@ -55,18 +55,23 @@ static ttiw_status lay_out(ttiw_stations *stations, const ttiw_grid *grid, int f
 {
     const ttiw_value *value = ttiw_job_value(stations->job, stations->key);
     const double *numbers = value->numbers;
-    int width = form == POSITION ? value->count : form == LINE ? value->count / 2 : 3, last = form == POSITION ? 0 : width;
+    int width = form == POSITION ? value->count
+                : form == LINE   ? value->count / 2
+                                 : 3,
+        last = form == POSITION ? 0 : width;
     double along = form == POSITION ? 1 : numbers[last + width], across = form == PATCH ? numbers[7] : 1;
     if (along < 1 || across < 1 || along != floor(along) || across != floor(across) || along * across > MOST_STATIONS)
-        return ttiw_refuse(stations->job->ctx, "the count at the end must be whole, and from 1 to %.0f in all", MOST_STATIONS);
+        return ttiw_refuse(stations->job->ctx, "the count at the end must be whole, and from 1 to %.0f in all",
+                           MOST_STATIONS);
     if (form == PATCH && numbers[2] != numbers[5])
         return ttiw_refuse(stations->job->ctx, "the corners of a patch must be at one depth; use a table for others");
     for (int64_t j = 0; j < (int64_t)across; j++) {
         for (int64_t i = 0; i < (int64_t)along; i++) {
             ttiw_station station = {.position[1] = NAN, .amplitude = 1, .entry = stations->count + 1};
             for (int k = 0; k < width; k++)
-                station.position[width == 2 ? 2 * k : k] = form == PATCH && k == 1 ? between(numbers[k], numbers[last + k], j, across)
-                                                                                   : between(numbers[k], numbers[last + k], i, along);
+                station.position[width == 2 ? 2 * k : k] = form == PATCH && k == 1
+                                                               ? between(numbers[k], numbers[last + k], j, across)
+                                                               : between(numbers[k], numbers[last + k], i, along);
             TTIW_TRY(add_given(stations, grid, station));
         }
     }
@@ -81,10 +86,14 @@ static ttiw_status read_array(ttiw_stations *stations, const ttiw_grid *grid, tt
         return ttiw_refuse(ctx, "an array of positions must have the shape [n, 3], or [n, 2] for x and z");
     for (int64_t row = 0; row < rows; row++) {
         double values[3] = {0};
-        TTIW_TRY(ttiw_volume_status(ctx, array, ttiw_volume_read(array, &(ttiw_box){{row, 0, 0}, {row + 1, width, 1}}, values)));
+        TTIW_TRY(ttiw_volume_status(ctx, array,
+                                    ttiw_volume_read(array, &(ttiw_box){{row, 0, 0}, {row + 1, width, 1}}, values)));
         if (!isfinite(values[0] + values[1] + values[2]))
             return ttiw_refuse(ctx, "row %" PRId64 " is not finite", row + 1);
-        TTIW_TRY(add_given(stations, grid, (ttiw_station){{values[0], width == 3 ? values[1] : NAN, values[width - 1]}, .amplitude = 1, .entry = row + 1}));
+        TTIW_TRY(add_given(stations, grid,
+                           (ttiw_station){{values[0], width == 3 ? values[1] : NAN, values[width - 1]},
+                                          .amplitude = 1,
+                                          .entry = row + 1}));
     }
     return TTIW_OK;
 }
@@ -96,7 +105,8 @@ static ttiw_status read_table(ttiw_stations *stations, const ttiw_grid *grid, co
                              {"y|northing|north|sy|gy|ry|ys|yr|srcy|recy|sourcey|receivery|ycoord", false},
                              {"z|depth|sz|gz|rz|zs|zr|srcz|recz|sourcez|receiverz|zcoord", true},
                              {"shot|shotid|shotnumber|shotno|ffid|fldr", false}},
-                            {[2] = "02", [3] = "012"}, "x,y,z"};
+                            {[2] = "02", [3] = "012"},
+                            "x,y,z"};
     if (stations->are_sources) {
         rule.columns[AMPLITUDE].names = "amplitude|weight";
         rule.columns[DELAY].names = "delay";
@@ -111,8 +121,12 @@ static ttiw_status read_table(ttiw_stations *stations, const ttiw_grid *grid, co
         if (stations->numbered && (v[SHOT] != floor(v[SHOT]) || fabs(v[SHOT]) > INT32_MAX))
             status = ttiw_refuse(stations->job->ctx, "the shot number %.12g is not a whole number below 2^31", v[SHOT]);
         else
-            status = add_given(stations, grid, (ttiw_station){{v[X], v[Y], v[Z]}, isnan(v[AMPLITUDE]) ? 1 : v[AMPLITUDE],
-                                                              isnan(v[DELAY]) ? 0 : v[DELAY], stations->numbered ? (int64_t)v[SHOT] : 0, row->line});
+            status = add_given(stations, grid,
+                               (ttiw_station){{v[X], v[Y], v[Z]},
+                                              isnan(v[AMPLITUDE]) ? 1 : v[AMPLITUDE],
+                                              isnan(v[DELAY]) ? 0 : v[DELAY],
+                                              stations->numbered ? (int64_t)v[SHOT] : 0,
+                                              row->line});
         if (status != TTIW_OK) {
             ttiw_prefix_message(stations->job->ctx, "%s:%" PRId64, path, row->line);
             return status;
@@ -144,7 +158,8 @@ static ttiw_status read_file(ttiw_stations *stations, const ttiw_grid *grid)
 static int by_shot(const void *left, const void *right)
 {
     const ttiw_station *a = left, *b = right;
-    return a->shot != b->shot ? (a->shot > b->shot) - (a->shot < b->shot) : (a->entry > b->entry) - (a->entry < b->entry);
+    return a->shot != b->shot ? (a->shot > b->shot) - (a->shot < b->shot)
+                              : (a->entry > b->entry) - (a->entry < b->entry);
 }
 
 /* Sources with no numbers are a shot each; receivers with none serve every shot. */
@@ -169,12 +184,14 @@ ttiw_status ttiw_stations_open(const ttiw_job *job, const ttiw_grid *grid, bool 
     int first = sources ? TTIW_KEY_SOURCE_POSITION : TTIW_KEY_RECEIVER_POSITION, form = 0;
     while (form < FORMS && !ttiw_job_given(job, (ttiw_key)(first + form)))
         form++;
-    *stations = (ttiw_stations){.job = job, .key = form < FORMS ? (ttiw_key)(first + form) : TTIW_KEY_COUNT, .are_sources = sources};
+    *stations = (ttiw_stations){
+        .job = job, .key = form < FORMS ? (ttiw_key)(first + form) : TTIW_KEY_COUNT, .are_sources = sources};
     if (form == FORMS && !sources && holds_records(ttiw_job_value(job, TTIW_KEY_SOURCE_FILE)))
         stations->key = TTIW_KEY_SOURCE_FILE;
     if (stations->key == TTIW_KEY_COUNT)
         return TTIW_OK;
-    TTIW_TRY(ttiw_blame(job, stations->key, form < IN_FILE ? lay_out(stations, grid, form) : read_file(stations, grid)));
+    TTIW_TRY(
+        ttiw_blame(job, stations->key, form < IN_FILE ? lay_out(stations, grid, form) : read_file(stations, grid)));
     return group_by_shot(stations);
 }
 
@@ -198,8 +215,10 @@ ttiw_status ttiw_blame_station(const ttiw_stations *stations, const ttiw_station
     ttiw_context *ctx = stations->job->ctx;
     const char *path = ttiw_job_value(stations->job, stations->key)->path;
     if (stations->records.file.path)
-        ttiw_set_message(ctx, "%s: trace %" PRId64 ": %s. If the headers' scalars are wrong, set segy.coordinate_scalar or "
-                         "segy.elevation_scalar", path, station->entry, ctx->message);
+        ttiw_set_message(ctx,
+                         "%s: trace %" PRId64 ": %s. If the headers' scalars are wrong, set segy.coordinate_scalar or "
+                         "segy.elevation_scalar",
+                         path, station->entry, ctx->message);
     else if (path && ttiw_format_of(path) != TTIW_NPY)
         ttiw_prefix_message(ctx, "%s:%" PRId64, path, station->entry);
     else if (stations->count > 1)

@@ -52,6 +52,7 @@ ttiw_status ttiw_stations_add(ttiw_stations *stations, const ttiw_station *stati
 ttiw_status ttiw_stations_extend_group(ttiw_stations *stations, bool starts_group, int64_t shot, int64_t index);
 
 ttiw_status ttiw_records_open(ttiw_stations *stations, const char *path, const ttiw_grid *grid);
-ttiw_status ttiw_records_get(ttiw_context *ctx, const ttiw_records *records, int64_t trace, bool source, ttiw_station *station);
+ttiw_status ttiw_records_get(ttiw_context *ctx, const ttiw_records *records, int64_t trace, bool source,
+                             ttiw_station *station);
 
 #endif

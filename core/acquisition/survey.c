@@ -62,7 +62,9 @@ ttiw_status ttiw_survey_receivers(const ttiw_survey *survey, const ttiw_shot *sh
         if (ttiw_locate_inside(survey->grid, receiver.position, (double[3]){0}))
             out[kept++] = (ttiw_receiver){{receiver.position[0], receiver.position[1], receiver.position[2]}, k + 1};
     }
-    return kept == shot->receivers ? TTIW_OK : ttiw_fail(survey->job->ctx, TTIW_ERR_IO, "the receivers' file changed during the run");
+    return kept == shot->receivers
+               ? TTIW_OK
+               : ttiw_fail(survey->job->ctx, TTIW_ERR_IO, "the receivers' file changed during the run");
 }
 
 static ttiw_status count_sources(ttiw_survey *survey, const ttiw_shot *shot, census *tally)
@@ -72,9 +74,11 @@ static ttiw_status count_sources(ttiw_survey *survey, const ttiw_shot *shot, cen
         double node[3];
         if (!ttiw_locate_inside(survey->grid, source->position, node))
             return ttiw_blame_station(&survey->sources, source,
-                                      ttiw_refuse_outside(survey->job->ctx, survey->grid, "a source is outside the model, at", source->position));
+                                      ttiw_refuse_outside(survey->job->ctx, survey->grid,
+                                                          "a source is outside the model, at", source->position));
         count_in(survey, source->position, node, tally);
-        tally->hash = ttiw_hash(tally->hash, (double[]){source->amplitude, source->delay, (double)source->shot}, 3 * sizeof(double));
+        tally->hash = ttiw_hash(tally->hash, (double[]){source->amplitude, source->delay, (double)source->shot},
+                                3 * sizeof(double));
     }
     return TTIW_OK;
 }
@@ -90,8 +94,10 @@ static ttiw_status count_receivers(ttiw_survey *survey, const ttiw_shot *shot, c
         if (ttiw_locate_inside(survey->grid, receiver.position, node)) {
             count_in(survey, receiver.position, node, tally);
         } else if (!drop || (k + 1 == shot->spread.count && tally->count == 0)) {
-            ttiw_refuse_outside(ctx, survey->grid, drop ? "all of a shot's receivers are outside the model, the last at"
-                                                        : "a receiver is outside the model, at", receiver.position);
+            ttiw_refuse_outside(ctx, survey->grid,
+                                drop ? "all of a shot's receivers are outside the model, the last at"
+                                     : "a receiver is outside the model, at",
+                                receiver.position);
             ttiw_set_message(ctx, "for shot %" PRId64 ", %s%s", shot->sources.shot, ctx->message,
                              drop ? "" : ". Set receivers.outside = drop to leave such receivers out");
             return ttiw_blame_station(&survey->receivers, &receiver, TTIW_ERR_INPUT);
@@ -120,7 +126,9 @@ static ttiw_status find_spread(const ttiw_survey *survey, int64_t *cursor, ttiw_
         if (shared || shot->spread.shot == shot->sources.shot)
             return TTIW_OK;
     }
-    return receivers->group_count ? ttiw_reject(survey->job, receivers->key, "it has no receivers for shot %" PRId64, shot->sources.shot) : TTIW_OK;
+    return receivers->group_count
+               ? ttiw_reject(survey->job, receivers->key, "it has no receivers for shot %" PRId64, shot->sources.shot)
+               : TTIW_OK;
 }
 
 static ttiw_status select_shots(ttiw_survey *survey)
@@ -136,7 +144,8 @@ static ttiw_status select_shots(ttiw_survey *survey)
         survey->shots[survey->shot_count++] = shot;
     }
     if (survey->shot_count == 0)
-        return ttiw_reject(survey->job, TTIW_KEY_SHOTS, "that selects none of the shots, which are numbered %" PRId64 " to %" PRId64,
+        return ttiw_reject(survey->job, TTIW_KEY_SHOTS,
+                           "that selects none of the shots, which are numbered %" PRId64 " to %" PRId64,
                            sources->group_count ? sources->groups[0].shot : 1,
                            sources->group_count ? sources->groups[sources->group_count - 1].shot : 1);
     return TTIW_OK;
@@ -154,12 +163,15 @@ static ttiw_status check_position_unit(const ttiw_survey *survey, const census *
         extent += (survey->greatest[a] - survey->least[a]) / grid->spacing[a];
         cells &= survey->least[a] >= 0 && survey->greatest[a] < (double)grid->shape[a] && grid->spacing[a] >= 2;
     }
-    cells &= extent < (double)survey->most_receivers / 2 && 4 * (survey->greatest[0] - survey->least[0]) >= (double)grid->shape[0];
+    cells &= extent < (double)survey->most_receivers / 2 &&
+             4 * (survey->greatest[0] - survey->least[0]) >= (double)grid->shape[0];
     bool kilometres = ttiw_locate_inside(grid, scaled[0], node) && ttiw_locate_inside(grid, scaled[1], node);
-    if (ttiw_job_given(survey->job, TTIW_KEY_POSITION_UNIT) || survey->sources.count == 0 || extent == 0 || !(kilometres || cells))
+    if (ttiw_job_given(survey->job, TTIW_KEY_POSITION_UNIT) || survey->sources.count == 0 || extent == 0 ||
+        !(kilometres || cells))
         return TTIW_OK;
     ttiw_refuse_outside(survey->job->ctx, grid, "no source or receiver lies beyond", survey->greatest);
-    return ttiw_reject(survey->job, survey->sources.key, "positions look like %s: %s. %s grid.position_unit = m to insist",
+    return ttiw_reject(survey->job, survey->sources.key,
+                       "positions look like %s: %s. %s grid.position_unit = m to insist",
                        kilometres ? "kilometres" : "cell numbers", survey->job->ctx->message,
                        kilometres ? "Set grid.position_unit = km, or" : "Give them in metres, or set");
 }
@@ -170,14 +182,19 @@ static void warn(const ttiw_survey *survey, const census totals[2], int64_t drop
     for (int k = 0; k < 2; k++) {
         const char *what = k ? "receiver" : "source";
         if (totals[k].on_surface && ttiw_job_choice(survey->job, TTIW_KEY_FREE_SURFACE))
-            ttiw_log(ctx, TTIW_LOG_WARNING, "%" PRId64 " %s position(s) lie on the free surface, where the pressure is zero, and so "
-                     "will their traces be; put them deeper", totals[k].on_surface, what);
+            ttiw_log(ctx, TTIW_LOG_WARNING,
+                     "%" PRId64 " %s position(s) lie on the free surface, where the pressure is zero, and so "
+                     "will their traces be; put them deeper",
+                     totals[k].on_surface, what);
         if (totals[k].off_plane)
-            ttiw_log(ctx, TTIW_LOG_WARNING, "%" PRId64 " %s position(s) lie more than a cell off the model's plane, and are moved "
-                     "onto it; positions are x, y, z", totals[k].off_plane, what);
+            ttiw_log(ctx, TTIW_LOG_WARNING,
+                     "%" PRId64 " %s position(s) lie more than a cell off the model's plane, and are moved "
+                     "onto it; positions are x, y, z",
+                     totals[k].off_plane, what);
     }
     if (dropped)
-        ttiw_log(ctx, TTIW_LOG_WARNING, "%" PRId64 " traces are left out, their receivers being outside the model", dropped);
+        ttiw_log(ctx, TTIW_LOG_WARNING, "%" PRId64 " traces are left out, their receivers being outside the model",
+                 dropped);
 }
 
 static ttiw_status place_shots(ttiw_survey *survey)
@@ -212,8 +229,11 @@ static ttiw_status place_shots(ttiw_survey *survey)
 
 ttiw_status ttiw_survey_open(const ttiw_job *job, const ttiw_grid *grid, ttiw_survey *survey)
 {
-    *survey = (ttiw_survey){.job = job, .grid = grid, .fewest_receivers = INT64_MAX,
-                            .least = {INFINITY, INFINITY, INFINITY}, .greatest = {-INFINITY, -INFINITY, -INFINITY}};
+    *survey = (ttiw_survey){.job = job,
+                            .grid = grid,
+                            .fewest_receivers = INT64_MAX,
+                            .least = {INFINITY, INFINITY, INFINITY},
+                            .greatest = {-INFINITY, -INFINITY, -INFINITY}};
     TTIW_TRY(ttiw_stations_open(job, grid, true, &survey->sources));
     TTIW_TRY(ttiw_stations_open(job, grid, false, &survey->receivers));
     if (survey->receivers.records.file.path && ttiw_job_choice(job, TTIW_KEY_MOVING))

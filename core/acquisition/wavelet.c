@@ -27,7 +27,8 @@ static ttiw_status read_table(ttiw_context *ctx, const char *path, ttiw_wavelet 
 {
     enum { TIME, AMPLITUDE };
     static const ttiw_table_rule rule = {{{"time|t", false}, {"amplitude|amp|value|wavelet|signature|pressure", true}},
-                                         {[1] = "1", [2] = "01"}, "time,amplitude"};
+                                         {[1] = "1", [2] = "01"},
+                                         "time,amplitude"};
     TTIW_SCOPED ttiw_row *rows = NULL;
     int64_t count = 0;
     TTIW_TRY(ttiw_table_read(ctx, path, &rule, &rows, &count));
@@ -39,7 +40,8 @@ static ttiw_status read_table(ttiw_context *ctx, const char *path, ttiw_wavelet 
     for (int64_t k = 0; k < count; k++) {
         wavelet->samples[k] = rows[k].values[AMPLITUDE];
         if (fabs(rows[k].values[TIME] - wavelet->delay - (double)k * wavelet->interval) >= wavelet->interval / 20)
-            return ttiw_refuse(ctx, "%s:%" PRId64 ": the time %g is off an even, rising sampling", path, rows[k].line, rows[k].values[TIME]);
+            return ttiw_refuse(ctx, "%s:%" PRId64 ": the time %g is off an even, rising sampling", path, rows[k].line,
+                               rows[k].values[TIME]);
     }
     return TTIW_OK;
 }
@@ -52,9 +54,11 @@ static ttiw_status read_trace(const ttiw_job *job, const ttiw_value *value, ttiw
     else
         TTIW_TRY(ttiw_volume_open_stored(job->ctx, value->path, &(ttiw_file_hints){0}, &volume));
     ttiw_box all = ttiw_whole_box(volume.grid.shape);
-    int along = volume.format == TTIW_NPY || volume.format == TTIW_MEMORY ? ttiw_volume_fastest_axis(&volume) : volume.rank - 1;
+    int along =
+        volume.format == TTIW_NPY || volume.format == TTIW_MEMORY ? ttiw_volume_fastest_axis(&volume) : volume.rank - 1;
     if (ttiw_box_nodes(&all) != all.hi[along] || volume.frames > 1)
-        return ttiw_refuse(job->ctx, "it holds %" PRId64 " traces, and a wavelet is one", ttiw_box_nodes(&all) / all.hi[along]);
+        return ttiw_refuse(job->ctx, "it holds %" PRId64 " traces, and a wavelet is one",
+                           ttiw_box_nodes(&all) / all.hi[along]);
     TTIW_TRY(make_room(job->ctx, all.hi[along], wavelet));
     wavelet->interval = volume.grid.spacing[along];
     wavelet->delay = volume.grid.origin[along];
@@ -109,8 +113,10 @@ static ttiw_status open_samples(const ttiw_job *job, ttiw_wavelet *wavelet)
     const ttiw_value *value = ttiw_job_value(job, TTIW_KEY_WAVELET);
     bool table = value->path && ttiw_has_extension(value->path, "txt|csv|tsv|asc");
     if (value->path && !table && ttiw_format_of(value->path) == TTIW_RAW)
-        return ttiw_reject(job, TTIW_KEY_WAVELET, "it must be ricker, or a file ending in .sgy, .su, .rsf, .npy, .csv or .txt");
-    TTIW_TRY(ttiw_blame(job, TTIW_KEY_WAVELET, table ? read_table(job->ctx, value->path, wavelet) : read_trace(job, value, wavelet)));
+        return ttiw_reject(job, TTIW_KEY_WAVELET,
+                           "it must be ricker, or a file ending in .sgy, .su, .rsf, .npy, .csv or .txt");
+    TTIW_TRY(ttiw_blame(job, TTIW_KEY_WAVELET,
+                        table ? read_table(job->ctx, value->path, wavelet) : read_trace(job, value, wavelet)));
     wavelet->interval = ttiw_job_number(job, TTIW_KEY_WAVELET_INTERVAL, wavelet->interval);
     wavelet->delay = ttiw_job_number(job, TTIW_KEY_DELAY, wavelet->delay);
     if (!(wavelet->interval > 0))
@@ -118,8 +124,10 @@ static ttiw_status open_samples(const ttiw_job *job, ttiw_wavelet *wavelet)
     TTIW_TRY(ttiw_blame(job, TTIW_KEY_WAVELET, measure_spectrum(job->ctx, wavelet)));
     wavelet->frequency = ttiw_job_number(job, TTIW_KEY_FREQUENCY, wavelet->frequency);
     if (wavelet->delay < 0)
-        ttiw_log(job->ctx, TTIW_LOG_WARNING, "the wavelet starts at %g s, and what comes before 0 is lost; set source.delay = 0 "
-                 "to keep it", wavelet->delay);
+        ttiw_log(job->ctx, TTIW_LOG_WARNING,
+                 "the wavelet starts at %g s, and what comes before 0 is lost; set source.delay = 0 "
+                 "to keep it",
+                 wavelet->delay);
     return TTIW_OK;
 }
 

@@ -14,7 +14,8 @@ static ttiw_binding *binding_of(const ttiw_host *host)
     return (ttiw_binding *)host;
 }
 
-__attribute__((format(printf, 3, 4))) static ttiw_status fail(const ttiw_host *host, ttiw_status status, const char *format, ...)
+__attribute__((format(printf, 3, 4))) static ttiw_status fail(const ttiw_host *host, ttiw_status status,
+                                                              const char *format, ...)
 {
     char text[TTIW_MESSAGE_BYTES];
     va_list arguments;
@@ -25,7 +26,8 @@ __attribute__((format(printf, 3, 4))) static ttiw_status fail(const ttiw_host *h
     return ttiw_fail(binding_of(host)->job->ctx, status, "%s", text);
 }
 
-__attribute__((format(printf, 3, 4))) static void log_text(const ttiw_host *host, int32_t level, const char *format, ...)
+__attribute__((format(printf, 3, 4))) static void log_text(const ttiw_host *host, int32_t level, const char *format,
+                                                           ...)
 {
     char text[TTIW_MESSAGE_BYTES];
     va_list arguments;
@@ -40,7 +42,8 @@ static const char *own_key(const ttiw_binding *binding, const ttiw_backend_optio
 {
     const char *section = option->name + strlen("backend."), *name = binding->table.name;
     size_t length = strlen(name);
-    return option->value.text && strncmp(section, name, length) == 0 && section[length] == '.' ? section + length + 1 : NULL;
+    return option->value.text && strncmp(section, name, length) == 0 && section[length] == '.' ? section + length + 1
+                                                                                               : NULL;
 }
 
 static const ttiw_backend_option *find_option(const ttiw_host *host, const char *key)
@@ -71,10 +74,12 @@ static ttiw_status reject_option(const ttiw_host *host, const char *key, const c
     const ttiw_backend_option *option = find_option(host, key);
     if (!option)
         return fail(host, TTIW_ERR_INPUT, "backend.%s.%s: %s", binding_of(host)->table.name, key, reason);
-    return ttiw_blame_value(binding_of(host)->job->ctx, option->name, &option->value, fail(host, TTIW_ERR_INPUT, "%s", reason));
+    return ttiw_blame_value(binding_of(host)->job->ctx, option->name, &option->value,
+                            fail(host, TTIW_ERR_INPUT, "%s", reason));
 }
 
-static ttiw_status option_integer(const ttiw_host *host, const char *key, int64_t least, int64_t greatest, int64_t *value)
+static ttiw_status option_integer(const ttiw_host *host, const char *key, int64_t least, int64_t greatest,
+                                  int64_t *value)
 {
     const char *text = option_text(host, key);
     if (!text || strcasecmp(text, "auto") == 0)
@@ -102,7 +107,8 @@ static void call_body(void *argument, int worker, int64_t index)
     loop->body(loop->argument, index);
 }
 
-static void parallel_for(const ttiw_host *host, int64_t count, void (*body)(void *argument, int64_t index), void *argument)
+static void parallel_for(const ttiw_host *host, int64_t count, void (*body)(void *argument, int64_t index),
+                         void *argument)
 {
     (void)host;
     ttiw_parallel_for(ttiw_worker_count(), count, call_body, &(plugin_loop){body, argument});
@@ -120,9 +126,16 @@ static void cache_store(const ttiw_host *host, const char *key, const void *data
 
 void ttiw_bind(ttiw_binding *binding, const ttiw_job *job, const ttiw_backend *table)
 {
-    const ttiw_host host = {.struct_size = sizeof host, .fail = fail, .log = log_text, .option = option_text,
-                            .option_path = option_path, .option_integer = option_integer, .reject_option = reject_option,
-                            .parallel_for = parallel_for, .cache_load = cache_load, .cache_store = cache_store};
+    const ttiw_host host = {.struct_size = sizeof host,
+                            .fail = fail,
+                            .log = log_text,
+                            .option = option_text,
+                            .option_path = option_path,
+                            .option_integer = option_integer,
+                            .reject_option = reject_option,
+                            .parallel_for = parallel_for,
+                            .cache_load = cache_load,
+                            .cache_store = cache_store};
     *binding = (ttiw_binding){.host = host, .job = job, .table = *table};
 }
 
@@ -173,8 +186,8 @@ ttiw_status ttiw_check_options(const ttiw_binding *binding)
         }
         if (key)
             return ttiw_blame_value(job->ctx, job->options[k].name, &job->options[k].value,
-                                    ttiw_refuse(job->ctx, "the %s backend has no such key; it has %s", binding->table.name,
-                                                known[0] ? known : "none"));
+                                    ttiw_refuse(job->ctx, "the %s backend has no such key; it has %s",
+                                                binding->table.name, known[0] ? known : "none"));
     }
     return TTIW_OK;
 }

@@ -20,7 +20,8 @@ typedef struct entry_header {
 
 static entry_header header_for(const char *key, const void *data, size_t size)
 {
-    return (entry_header){"ttiwave", FORMAT_VERSION, strlen(key), size, ttiw_hash(ttiw_hash(0, key, strlen(key)), data, size)};
+    return (entry_header){"ttiwave", FORMAT_VERSION, strlen(key), size,
+                          ttiw_hash(ttiw_hash(0, key, strlen(key)), data, size)};
 }
 
 static char *entry_path(const char *backend, const char *key)

@@ -103,7 +103,8 @@ static ttiw_status search_own_directory(const search *s)
         return errno == ENOMEM ? ttiw_out_of_memory(s->job->ctx) : TTIW_OK;
     TTIW_SCOPED char *marker = ttiw_path_beside(self, "plugins/ttiwave-build-tree");
     const char *installed = in_library ? "ttiwave" : TTIW_PLUGINS_FROM_BINDIR;
-    TTIW_SCOPED char *directory = marker ? ttiw_path_beside(self, access(marker, F_OK) == 0 ? "plugins" : installed) : NULL;
+    TTIW_SCOPED char *directory =
+        marker ? ttiw_path_beside(self, access(marker, F_OK) == 0 ? "plugins" : installed) : NULL;
     if (!directory)
         return ttiw_out_of_memory(s->job->ctx);
     TTIW_SCOPED char *plain = realpath(directory, NULL);

@@ -74,19 +74,22 @@ ttiw_status ttiw_engine_load(ttiw_engine *engine, const ttiw_window *window, tti
     return status;
 }
 
-ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *from)
+ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                              const ttiw_view *from)
 {
     ttiw_transfer transfer = {sizeof transfer, 0, state, field, *box};
     return ttiw_engine_status(engine, engine->table->write(engine->plan, &transfer, from));
 }
 
-ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *to)
+ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                             const ttiw_view *to)
 {
     ttiw_transfer transfer = {sizeof transfer, 0, state, field, *box};
     return ttiw_engine_status(engine, engine->table->read(engine->plan, &transfer, to));
 }
 
-ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *to)
+ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                                   const ttiw_view *to)
 {
     ttiw_transfer transfer = {sizeof transfer, engine->table->wait ? TTIW_TRANSFER_DEFERRED : 0, state, field, *box};
     return ttiw_engine_status(engine, engine->table->read(engine->plan, &transfer, to));
@@ -114,7 +117,8 @@ ttiw_status ttiw_engine_zero(const ttiw_engine *engine, ttiw_states states)
     ttiw_box whole = ttiw_whole_box(engine->problem.shape);
     ttiw_view zeros = {sizeof zeros, TTIW_FLOAT64, &(double){0}};
     for (int64_t k = 0; k < (int64_t)states.count * FIELDS; k++)
-        TTIW_TRY(ttiw_engine_write(engine, states.first + (int32_t)(k / FIELDS), (int32_t)(k % FIELDS), &whole, &zeros));
+        TTIW_TRY(
+            ttiw_engine_write(engine, states.first + (int32_t)(k / FIELDS), (int32_t)(k % FIELDS), &whole, &zeros));
     return TTIW_OK;
 }
 

@@ -26,10 +26,13 @@ ttiw_status ttiw_engine_load(ttiw_engine *engine, const ttiw_window *window, tti
 ttiw_status ttiw_engine_status(const ttiw_engine *engine, ttiw_status status);
 
 ttiw_status ttiw_engine_write_model(const ttiw_engine *engine, const ttiw_box *box, const ttiw_properties *properties);
-ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *from);
-ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *to);
+ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                              const ttiw_view *from);
+ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                             const ttiw_view *to);
 /* The view is whole after the next wait. */
-ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box, const ttiw_view *to);
+ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                                   const ttiw_view *to);
 
 ttiw_status ttiw_engine_step(const ttiw_engine *engine, ttiw_states states, const ttiw_box *box);
 ttiw_status ttiw_engine_swap(const ttiw_engine *engine, ttiw_states states);

@@ -7,7 +7,10 @@
 static void list_file(const ttiw_job *job, const ttiw_plugin_file *file, ttiw_backend_fn callback, void *user)
 {
     const ttiw_backend *table = &file->table;
-    ttiw_backend_info unusable = {.struct_size = sizeof unusable, .device = -1, .name = table->name, .path = file->path,
+    ttiw_backend_info unusable = {.struct_size = sizeof unusable,
+                                  .device = -1,
+                                  .name = table->name,
+                                  .path = file->path,
                                   .description = table->name && !table->description ? "" : table->description,
                                   .problem = file->problem ? file->problem : job->ctx->message};
     ttiw_binding binding;

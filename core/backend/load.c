@@ -62,7 +62,8 @@ static ttiw_status import_table(ttiw_context *ctx, const char *path, ttiw_backen
     const ttiw_backend *theirs = entry ? entry() : NULL;
     dlclose(library);
     if (!theirs)
-        return ttiw_refuse(ctx, entry ? "its ttiw_plugin gave no table" : "it does not export ttiw_plugin, so it is not a plugin");
+        return ttiw_refuse(ctx, entry ? "its ttiw_plugin gave no table"
+                                      : "it does not export ttiw_plugin, so it is not a plugin");
     if (theirs->major != TTIW_PLUGIN_MAJOR)
         return ttiw_refuse(ctx, "it was built for major version %u of the plugin interface, and this is %d",
                            theirs->major, TTIW_PLUGIN_MAJOR);

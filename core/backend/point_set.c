@@ -84,7 +84,8 @@ static ttiw_view view_of_samples(const ttiw_point_set *set)
     return (ttiw_view){sizeof(ttiw_view), set->engine->problem.type, set->samples, {set->count, 1, 0}};
 }
 
-static ttiw_status inject_field(const ttiw_engine *engine, const ttiw_point *point, int32_t field, double amount, const double *scale)
+static ttiw_status inject_field(const ttiw_engine *engine, const ttiw_point *point, int32_t field, double amount,
+                                const double *scale)
 {
     double values[MOST_TAPS], *value = values;
     ttiw_view view = ttiw_packed_view(&point->box, TTIW_FLOAT64, values);
@@ -112,7 +113,8 @@ ttiw_status ttiw_point_set_inject(const ttiw_point_set *set, int64_t row)
     return TTIW_OK;
 }
 
-static ttiw_status add_field(const ttiw_engine *engine, const ttiw_point *point, int32_t field, double weight, double *sum)
+static ttiw_status add_field(const ttiw_engine *engine, const ttiw_point *point, int32_t field, double weight,
+                             double *sum)
 {
     double values[MOST_TAPS], *value = values;
     ttiw_view view = ttiw_packed_view(&point->box, TTIW_FLOAT64, values);

@@ -1,8 +1,8 @@
 #include "backend/selection.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backend/discovery.h"
 #include "base/text.h"
@@ -22,9 +22,11 @@ ttiw_status ttiw_estimate_bytes(ttiw_binding *binding, const ttiw_problem *probl
     double nodes = (double)problem->shape[0] * (double)problem->shape[1] * (double)problem->shape[2];
     double guess = nodes * adapted.type * (ARRAYS_A_STATE * (double)problem->states + TTIW_PROPERTY_COUNT);
     if (guess > 0x1p52) /* So that no plugin need fear overflow. */
-        return ttiw_fail(binding->job->ctx, TTIW_ERR_MEMORY, "%.3g nodes need about %.3g GB, more than any device has", nodes, guess / 1e9);
+        return ttiw_fail(binding->job->ctx, TTIW_ERR_MEMORY, "%.3g nodes need about %.3g GB, more than any device has",
+                         nodes, guess / 1e9);
     *bytes = (int64_t)guess;
-    return binding->table.estimate ? ttiw_slot_status(binding, binding->table.estimate(&binding->host, &adapted, bytes)) : TTIW_OK;
+    return binding->table.estimate ? ttiw_slot_status(binding, binding->table.estimate(&binding->host, &adapted, bytes))
+                                   : TTIW_OK;
 }
 
 static ttiw_status check_fit(ttiw_binding *binding, const ttiw_problem *problem)
@@ -35,8 +37,8 @@ static ttiw_status check_fit(ttiw_binding *binding, const ttiw_problem *problem)
         return ttiw_fail(binding->job->ctx, TTIW_ERR_MEMORY,
                          "%" PRId64 " x %" PRId64 " x %" PRId64 " nodes need %.3g GB, and %s has %.3g GB free; "
                          "boundary.aperture, a thinner boundary.absorbing or a coarser grid.resample need less",
-                         problem->shape[0], problem->shape[1], problem->shape[2], (double)bytes / 1e9, binding->device.name,
-                         (double)free_bytes / 1e9);
+                         problem->shape[0], problem->shape[1], problem->shape[2], (double)bytes / 1e9,
+                         binding->device.name, (double)free_bytes / 1e9);
     return TTIW_OK;
 }
 
@@ -47,8 +49,9 @@ static ttiw_status bind_device(const ttiw_job *job, const ttiw_plugin_file *file
     int32_t count = 0;
     TTIW_TRY(ttiw_count_devices(binding, &count));
     if (index >= count)
-        return ttiw_blame(job, TTIW_KEY_DEVICE, ttiw_fail(job->ctx, TTIW_ERR_UNSUPPORTED, "%s has %d device%s here, counted from 0",
-                                                          file->table.name, count, count == 1 ? "" : "s"));
+        return ttiw_blame(job, TTIW_KEY_DEVICE,
+                          ttiw_fail(job->ctx, TTIW_ERR_UNSUPPORTED, "%s has %d device%s here, counted from 0",
+                                    file->table.name, count, count == 1 ? "" : "s"));
     return ttiw_use_device(binding, index);
 }
 
@@ -85,8 +88,10 @@ static void warn_of_unknown_sections(const ttiw_job *job, const ttiw_plugin_file
 {
     for (int64_t k = 0; k < job->option_count; k++) {
         char name[128];
-        if (job->options[k].value.text && sscanf(job->options[k].name, "backend.%127[^.]", name) == 1 && !ttiw_plugin_named(files, name))
-            ttiw_log(job->ctx, TTIW_LOG_WARNING, "%s is ignored, since no plugin here is called %s", job->options[k].name, name);
+        if (job->options[k].value.text && sscanf(job->options[k].name, "backend.%127[^.]", name) == 1 &&
+            !ttiw_plugin_named(files, name))
+            ttiw_log(job->ctx, TTIW_LOG_WARNING, "%s is ignored, since no plugin here is called %s",
+                     job->options[k].name, name);
     }
 }
 
@@ -119,7 +124,8 @@ static ttiw_status select_fastest(const ttiw_job *job, const ttiw_problem *probl
         if (was.priority <= 0)
             return ttiw_fail(ctx, refusal ? refusal : TTIW_ERR_UNSUPPORTED, "%s", first_refusal);
         candidates[best] = (candidate){0, true};
-        ttiw_status status = bind_device(job, &files.list[best], (int32_t)ttiw_job_number(job, TTIW_KEY_DEVICE, 0), binding);
+        ttiw_status status =
+            bind_device(job, &files.list[best], (int32_t)ttiw_job_number(job, TTIW_KEY_DEVICE, 0), binding);
         if (status == TTIW_OK && !was.asked && binding->device.priority < was.priority) {
             candidates[best].priority = binding->device.priority;
             continue;

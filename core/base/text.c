@@ -85,7 +85,8 @@ char *ttiw_trim(char *text)
     while (isspace((unsigned char)*text) || strncmp(text, no_break, 2) == 0)
         text += isspace((unsigned char)*text) ? 1 : 2;
     size_t length = strlen(text);
-    while (length > 0 && (isspace((unsigned char)text[length - 1]) || (length > 1 && !memcmp(text + length - 2, no_break, 2))))
+    while (length > 0 &&
+           (isspace((unsigned char)text[length - 1]) || (length > 1 && !memcmp(text + length - 2, no_break, 2))))
         length -= isspace((unsigned char)text[length - 1]) ? 1 : 2;
     text[length] = '\0';
     return text;
@@ -168,7 +169,12 @@ bool ttiw_grow(void *address_of_array, int64_t count, size_t element_size)
 int ttiw_utf8_length(const char *bytes)
 {
     const unsigned char *text = (const unsigned char *)bytes;
-    int length = text[0] < 0x80 ? 1 : text[0] < 0xc2 ? 0 : text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : text[0] < 0xf5 ? 4 : 0;
+    int length = text[0] < 0x80   ? 1
+                 : text[0] < 0xc2 ? 0
+                 : text[0] < 0xe0 ? 2
+                 : text[0] < 0xf0 ? 3
+                 : text[0] < 0xf5 ? 4
+                                  : 0;
     unsigned least = text[0] == 0xe0 ? 0xa0 : text[0] == 0xf0 ? 0x90 : 0x80;
     unsigned greatest = text[0] == 0xed ? 0x9f : text[0] == 0xf4 ? 0x8f : 0xbf;
     for (int k = 1; k < length; k++, least = 0x80, greatest = 0xbf)

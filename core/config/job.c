@@ -30,9 +30,9 @@ ttiw_status ttiw_blame(const ttiw_job *job, ttiw_key key, ttiw_status status)
 ttiw_status ttiw_missing(const ttiw_job *job, ttiw_key key, const char *advice)
 {
     const char *name = ttiw_key_rules[key].name, *dot = strchr(name, '.');
-    return ttiw_refuse(job->ctx, "%s%s%s is missing%s%s; for example, under [%.*s]: %s = %s", job->file ? job->file : "",
-                       job->file ? ": " : "", name, advice ? ": " : "", advice ? advice : "", (int)(dot - name), name,
-                       dot + 1, ttiw_key_rules[key].example);
+    return ttiw_refuse(job->ctx, "%s%s%s is missing%s%s; for example, under [%.*s]: %s = %s",
+                       job->file ? job->file : "", job->file ? ": " : "", name, advice ? ": " : "",
+                       advice ? advice : "", (int)(dot - name), name, dot + 1, ttiw_key_rules[key].example);
 }
 
 /* Replaces *value only if the new one is valid. A backend's option has no rule, and is kept as text and as a path. */
@@ -169,7 +169,8 @@ ttiw_status ttiw_job_copy(const ttiw_job *job, ttiw_job **out)
     copy->file = job->file ? strdup(job->file) : NULL;
     ttiw_status status = !copy->file == !job->file ? TTIW_OK : ttiw_out_of_memory(job->ctx);
     for (int key = 0; key < TTIW_KEY_COUNT && status == TTIW_OK; key++)
-        status = replace(job->ctx, ttiw_key_rules[key].name, &ttiw_key_rules[key], &job->values[key], &copy->values[key]);
+        status =
+            replace(job->ctx, ttiw_key_rules[key].name, &ttiw_key_rules[key], &job->values[key], &copy->values[key]);
     for (int64_t at = 0; at < job->option_count && status == TTIW_OK; at++)
         status = set_backend_option(copy, job->options[at].name, &job->options[at].value);
     if (status == TTIW_OK)
@@ -221,7 +222,8 @@ ttiw_status ttiw_import_array(ttiw_context *ctx, const ttiw_array *theirs, ttiw_
     for (int64_t a = array.rank - 1; a >= 0; a--) {
         if (contiguous)
             array.strides[a] = elements;
-        if (array.shape[a] < 1 || __builtin_mul_overflow(elements, array.shape[a], &elements) || elements > INT64_MAX / 8)
+        if (array.shape[a] < 1 || __builtin_mul_overflow(elements, array.shape[a], &elements) ||
+            elements > INT64_MAX / 8)
             return ttiw_refuse(ctx, "an array cannot have a length of %" PRId64, array.shape[a]);
     }
     *ours = array;

@@ -28,7 +28,8 @@ ttiw_status ttiw_job_assign(ttiw_job *job, const char *name, const char *text, c
 ttiw_status ttiw_blame_value(ttiw_context *ctx, const char *name, const ttiw_value *value, ttiw_status status);
 ttiw_status ttiw_blame(const ttiw_job *job, ttiw_key key, ttiw_status status);
 
-#define ttiw_reject(job, key, ...) (ttiw_set_message((job)->ctx, __VA_ARGS__), ttiw_blame(job, key, TTIW_ERR_INPUT), TTIW_ERR_INPUT)
+#define ttiw_reject(job, key, ...)                                                                                     \
+    (ttiw_set_message((job)->ctx, __VA_ARGS__), ttiw_blame(job, key, TTIW_ERR_INPUT), TTIW_ERR_INPUT)
 
 /* Refuses the job for lacking a key. */
 ttiw_status ttiw_missing(const ttiw_job *job, ttiw_key key, const char *advice);

@@ -42,13 +42,15 @@ static ttiw_status take_value(parser *state, char *text)
     if (k < TTIW_LENGTH(quotes)) {
         char *start = text + strlen(quotes[k][0]), *end = strstr(start, quotes[k][1]);
         if (!end || *without_comment(end + strlen(quotes[k][1])))
-            return refuse_line(state, text, end ? "only a comment may follow the closing quote" : "the quote is not closed");
+            return refuse_line(state, text,
+                               end ? "only a comment may follow the closing quote" : "the quote is not closed");
         *end = '\0';
         state->value = start;
     } else {
         state->value = without_comment(text);
     }
-    return strlen(state->value) > LONGEST_VALUE ? refuse_line(state, text, "a value may have at most 4095 bytes") : TTIW_OK;
+    return strlen(state->value) > LONGEST_VALUE ? refuse_line(state, text, "a value may have at most 4095 bytes")
+                                                : TTIW_OK;
 }
 
 /* Writes the line as inih should see it: "[section]", "key=" or nothing. */

@@ -21,7 +21,11 @@
 #define PROPERTY .kind = TTIW_KIND_PROPERTY, .takes_array = true
 
 #define RULE(identifier, key_name, key_default, key_example, key_meaning, ...)                                         \
-    {.name = (key_name), .default_value = (key_default), .example = (key_example), .meaning = (key_meaning), __VA_ARGS__},
+    {.name = (key_name),                                                                                               \
+     .default_value = (key_default),                                                                                   \
+     .example = (key_example),                                                                                         \
+     .meaning = (key_meaning),                                                                                         \
+     __VA_ARGS__},
 
 const ttiw_key_rule ttiw_key_rules[TTIW_KEY_COUNT] = {TTIW_KEYS(RULE)};
 

@@ -40,8 +40,9 @@ static ttiw_status split_numbers(ttiw_context *ctx, const char *text, ttiw_value
         if (length == 0 || (gap > 0 && !text[length + gap]))
             return ttiw_refuse(ctx, "a number is missing");
         if (!ttiw_parse_number(text, length, &value->numbers[value->count]))
-            return ttiw_refuse(ctx, "'%.*s' is not a number%s", (int)TTIW_MIN(length, 60), text,
-                               isdigit((unsigned char)text[0]) || value->count ? "; values are in SI units, with none written" : "");
+            return ttiw_refuse(
+                ctx, "'%.*s' is not a number%s", (int)TTIW_MIN(length, 60), text,
+                isdigit((unsigned char)text[0]) || value->count ? "; values are in SI units, with none written" : "");
         tight_commas += gap == 1 && text[length] == ',';
         text += length + gap;
     }
@@ -53,7 +54,8 @@ static ttiw_status split_numbers(ttiw_context *ctx, const char *text, ttiw_value
 static ttiw_status parse_numbers(ttiw_context *ctx, const ttiw_key_rule *rule, ttiw_value *value)
 {
     if (split_numbers(ctx, value->text, value) != TTIW_OK)
-        return rule->words ? ttiw_refuse(ctx, "%s; the value may also be %s", ctx->message, rule->words) : TTIW_ERR_INPUT;
+        return rule->words ? ttiw_refuse(ctx, "%s; the value may also be %s", ctx->message, rule->words)
+                           : TTIW_ERR_INPUT;
     if (!(rule->counts >> value->count & 1))
         return ttiw_refuse(ctx, "%d number%s will not do; an example is '%s' (%s)", value->count,
                            value->count == 1 ? "" : "s", rule->example, rule->meaning);
@@ -87,7 +89,10 @@ static ttiw_status parse_property(ttiw_context *ctx, ttiw_value *value)
         bool valid = value->count % 2 == 1;
         for (int k = 3; k < value->count; k += 2)
             valid &= value->numbers[k] > value->numbers[k - 2];
-        return valid ? TTIW_OK : ttiw_refuse(ctx, "write `layers VALUE DEPTH VALUE ... DEPTH VALUE`, with each depth below the one before");
+        return valid
+                   ? TTIW_OK
+                   : ttiw_refuse(
+                         ctx, "write `layers VALUE DEPTH VALUE ... DEPTH VALUE`, with each depth below the one before");
     }
     if (ttiw_parse_number(text, strlen(text), value->numbers)) {
         value->count = 1;
@@ -109,7 +114,9 @@ ttiw_status ttiw_value_parse(ttiw_context *ctx, const ttiw_key_rule *rule, ttiw_
     if (value->text[0] == '\0')
         return ttiw_refuse(ctx, "the value is empty; give one such as '%s', or leave the key out", rule->example);
     bool yes_or_no = rule->kind == TTIW_KIND_BOOLEAN || (rule->words && strcmp(rule->words, "no|yes") == 0);
-    value->word = yes_or_no ? ttiw_parse_boolean(value->text) : rule->words ? ttiw_find_word(rule->words, value->text) : -1;
+    value->word = yes_or_no     ? ttiw_parse_boolean(value->text)
+                  : rule->words ? ttiw_find_word(rule->words, value->text)
+                                : -1;
     if (value->word >= 0)
         return TTIW_OK;
     switch (rule->kind) {

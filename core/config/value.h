@@ -14,8 +14,8 @@ typedef struct ttiw_value {
     int load; /* Which of the job's loads set it, from 1; 0 if a call did. */
     bool given;
 
-    int word;   /* Its position in the rule's words, or -1. For a boolean, 0 or 1. */
-    int count;  /* Of numbers. A property has one if it is constant, two if it is random, and more if it is layered. */
+    int word;  /* Its position in the rule's words, or -1. For a boolean, 0 or 1. */
+    int count; /* Of numbers. A property has one if it is constant, two if it is random, and more if it is layered. */
     double numbers[TTIW_MOST_NUMBERS];
     char *path;       /* Resolved. */
     ttiw_array array; /* With all its strides. Its data is NULL unless one was given. */

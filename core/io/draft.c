@@ -19,7 +19,8 @@ ttiw_status ttiw_check_writable(ttiw_context *ctx, const char *path)
     TTIW_SCOPED char *directory = ttiw_path_beside(path, ".");
     if (!directory)
         return ttiw_out_of_memory(ctx);
-    return access(directory, W_OK | X_OK) == 0 ? TTIW_OK : ttiw_refuse(ctx, "cannot write in the directory of %s: %m", path);
+    return access(directory, W_OK | X_OK) == 0 ? TTIW_OK
+                                               : ttiw_refuse(ctx, "cannot write in the directory of %s: %m", path);
 }
 
 ttiw_status ttiw_draft_open(ttiw_context *ctx, const char *path, ttiw_draft *draft)
@@ -30,7 +31,8 @@ ttiw_status ttiw_draft_open(ttiw_context *ctx, const char *path, ttiw_draft *dra
     for (;;) {
         int descriptor = open(name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
         if (descriptor < 0)
-            return ttiw_fail(ctx, errno == ENOSPC || errno == EDQUOT ? TTIW_ERR_IO : TTIW_ERR_INPUT, "cannot create %s: %m", name);
+            return ttiw_fail(ctx, errno == ENOSPC || errno == EDQUOT ? TTIW_ERR_IO : TTIW_ERR_INPUT,
+                             "cannot create %s: %m", name);
         if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
             if (errno == EWOULDBLOCK) {
                 close(descriptor);

@@ -32,7 +32,8 @@ static ttiw_format_id recognise(ttiw_context *ctx, const ttiw_file *file, const 
     return ttiw_segy_open_traces(ctx, &trial) == TTIW_OK ? TTIW_SEGY : TTIW_RAW;
 }
 
-static ttiw_status open_as(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, bool model, ttiw_volume *out)
+static ttiw_status open_as(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, bool model,
+                           ttiw_volume *out)
 {
     *out = (ttiw_volume){.grid.shape = {1, 1, 1}};
     TTIW_TRY(ttiw_file_open(ctx, path, &out->file));
@@ -77,7 +78,9 @@ ttiw_status ttiw_volume_fill_file(ttiw_context *ctx, ttiw_volume *volume, bool f
     if (!overflow && bytes == present && bytes > 0)
         return TTIW_OK;
     const int64_t *shape = volume->grid.shape;
-    return ttiw_refuse(ctx, "%s: holds %" PRId64 " bytes of data, but %" PRId64 " x %" PRId64 " x %" PRId64 " values of %s take %.15g",
-                       volume->file.path, present, shape[0], shape[1], shape[2], ttiw_encoding_name(volume->encoding),
-                       (double)shape[0] * (double)shape[1] * (double)shape[2] * volume->encoding.size * (double)TTIW_MAX(volume->frames, 1));
+    return ttiw_refuse(
+        ctx, "%s: holds %" PRId64 " bytes of data, but %" PRId64 " x %" PRId64 " x %" PRId64 " values of %s take %.15g",
+        volume->file.path, present, shape[0], shape[1], shape[2], ttiw_encoding_name(volume->encoding),
+        (double)shape[0] * (double)shape[1] * (double)shape[2] * volume->encoding.size *
+            (double)TTIW_MAX(volume->frames, 1));
 }

@@ -63,8 +63,8 @@ ttiw_status ttiw_npy_open(ttiw_context *ctx, ttiw_volume *volume)
 
     const char *type = value_of(header, "descr"), *order = value_of(header, "fortran_order");
     if (!parse_type(type, &volume->encoding))
-        return ttiw_refuse(ctx, "%s: its type '%.*s' is not float32, float64 or an integer; convert it with astype", path,
-                           (int)TTIW_MIN(strcspn(type, "'\""), 20), type);
+        return ttiw_refuse(ctx, "%s: its type '%.*s' is not float32, float64 or an integer; convert it with astype",
+                           path, (int)TTIW_MIN(strcspn(type, "'\""), 20), type);
     if (!parse_shape(value_of(header, "shape"), volume) || (*order != 'T' && *order != 'F'))
         return ttiw_refuse(ctx, "%s: its header is damaged", path);
     if (volume->frames && *order == 'T')

@@ -25,16 +25,19 @@ static word look_up(const char *header, const char *key, int axis)
             value = at + strlen(pattern);
     bool quoted = *value == '"';
     word found;
-    snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(value + quoted, quoted ? "\"\n" : " \t\r\n"), value + quoted);
+    snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(value + quoted, quoted ? "\"\n" : " \t\r\n"),
+             value + quoted);
     return found;
 }
 
 /* Leaves *number alone if the key is absent. */
-static ttiw_status read_number(ttiw_context *ctx, const char *path, const char *header, const char *key, int axis, double *number)
+static ttiw_status read_number(ttiw_context *ctx, const char *path, const char *header, const char *key, int axis,
+                               double *number)
 {
     word value = look_up(header, key, axis);
     if (value.text[0] && (!ttiw_parse_number(value.text, strlen(value.text), number) || !isfinite(*number)))
-        return ttiw_refuse(ctx, "%s: the value '%.40s' of %s, for axis %d, is not a number", path, value.text, key, axis);
+        return ttiw_refuse(ctx, "%s: the value '%.40s' of %s, for axis %d, is not a number", path, value.text, key,
+                           axis);
     return TTIW_OK;
 }
 
@@ -61,7 +64,8 @@ static ttiw_status read_axes(ttiw_context *ctx, const char *header, ttiw_volume 
         TTIW_TRY(read_number(ctx, volume->file.path, header, "n", axis, &length));
         if (length < 1 || length > 1e15 || length != floor(length) ||
             (axis > 3 && __builtin_mul_overflow(frames, (int64_t)length, &frames)))
-            return ttiw_refuse(ctx, "%s: n%d is missing or not a length; is this an RSF header?", volume->file.path, axis);
+            return ttiw_refuse(ctx, "%s: n%d is missing or not a length; is this an RSF header?", volume->file.path,
+                               axis);
         lengths[axis - 1] = (int64_t)length;
         if (length > 1 || axis == 1)
             volume->rank = TTIW_MIN(axis, 3);
@@ -89,7 +93,8 @@ static ttiw_status read_encoding(ttiw_context *ctx, const char *header, ttiw_vol
     bool native = strncmp(format.text, "native_", 7) == 0, xdr = strncmp(format.text, "xdr_", 4) == 0;
     int type = native || xdr ? ttiw_find_word("float|double|int|short|char|uchar", strchr(format.text, '_') + 1) : -1;
     if (type < 0)
-        return ttiw_refuse(ctx, "%s: data_format is '%.40s'; convert it to native_float with sfdd", volume->file.path, format.text);
+        return ttiw_refuse(ctx, "%s: data_format is '%.40s'; convert it to native_float with sfdd", volume->file.path,
+                           format.text);
     volume->encoding = encodings[type];
     volume->encoding.big_endian = xdr;
     return TTIW_OK;
@@ -104,7 +109,8 @@ static ttiw_status open_data(ttiw_context *ctx, const char *name, ttiw_volume *v
     if (!named || !beside)
         return ttiw_out_of_memory(ctx);
     ttiw_file data = {0};
-    ttiw_status status = ttiw_file_open(ctx, access(named, F_OK) != 0 && access(beside, F_OK) == 0 ? beside : named, &data);
+    ttiw_status status =
+        ttiw_file_open(ctx, access(named, F_OK) != 0 && access(beside, F_OK) == 0 ? beside : named, &data);
     if (status != TTIW_OK) {
         ttiw_prefix_message(ctx, "%s: its data file", volume->file.path);
         return status;

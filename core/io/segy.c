@@ -6,7 +6,12 @@
 #include "io/formats.h"
 
 /* Code page 037, from the space to the tilde. */
-static const uint8_t ebcdic[] = {0x40, 0x5a, 0x7f, 0x7b, 0x5b, 0x6c, 0x50, 0x7d, 0x4d, 0x5d, 0x5c, 0x4e, 0x6b, 0x60, 0x4b, 0x61, 0xf0, 0xf1, 0xf2, 0xf3, 0xf4, 0xf5, 0xf6, 0xf7, 0xf8, 0xf9, 0x7a, 0x5e, 0x4c, 0x7e, 0x6e, 0x6f, 0x7c, 0xc1, 0xc2, 0xc3, 0xc4, 0xc5, 0xc6, 0xc7, 0xc8, 0xc9, 0xd1, 0xd2, 0xd3, 0xd4, 0xd5, 0xd6, 0xd7, 0xd8, 0xd9, 0xe2, 0xe3, 0xe4, 0xe5, 0xe6, 0xe7, 0xe8, 0xe9, 0xba, 0xe0, 0xbb, 0xb0, 0x6d, 0x79, 0x81, 0x82, 0x83, 0x84, 0x85, 0x86, 0x87, 0x88, 0x89, 0x91, 0x92, 0x93, 0x94, 0x95, 0x96, 0x97, 0x98, 0x99, 0xa2, 0xa3, 0xa4, 0xa5, 0xa6, 0xa7, 0xa8, 0xa9, 0xc0, 0x4f, 0xd0, 0xa1};
+static const uint8_t ebcdic[] = {
+    0x40, 0x5a, 0x7f, 0x7b, 0x5b, 0x6c, 0x50, 0x7d, 0x4d, 0x5d, 0x5c, 0x4e, 0x6b, 0x60, 0x4b, 0x61, 0xf0, 0xf1, 0xf2,
+    0xf3, 0xf4, 0xf5, 0xf6, 0xf7, 0xf8, 0xf9, 0x7a, 0x5e, 0x4c, 0x7e, 0x6e, 0x6f, 0x7c, 0xc1, 0xc2, 0xc3, 0xc4, 0xc5,
+    0xc6, 0xc7, 0xc8, 0xc9, 0xd1, 0xd2, 0xd3, 0xd4, 0xd5, 0xd6, 0xd7, 0xd8, 0xd9, 0xe2, 0xe3, 0xe4, 0xe5, 0xe6, 0xe7,
+    0xe8, 0xe9, 0xba, 0xe0, 0xbb, 0xb0, 0x6d, 0x79, 0x81, 0x82, 0x83, 0x84, 0x85, 0x86, 0x87, 0x88, 0x89, 0x91, 0x92,
+    0x93, 0x94, 0x95, 0x96, 0x97, 0x98, 0x99, 0xa2, 0xa3, 0xa4, 0xa5, 0xa6, 0xa7, 0xa8, 0xa9, 0xc0, 0x4f, 0xd0, 0xa1};
 
 uint8_t ttiw_to_ebcdic(char letter)
 {
@@ -38,7 +43,8 @@ double ttiw_segy_scaled(const ttiw_segy_header *header, int byte, int scalar_byt
 ttiw_status ttiw_segy_read_header(ttiw_context *ctx, const ttiw_segy *segy, int64_t trace, ttiw_segy_header *header)
 {
     header->big_endian = segy->encoding.big_endian;
-    return ttiw_file_read(ctx, segy->file, segy->first_trace + trace * segy->trace_bytes, header->bytes, sizeof header->bytes);
+    return ttiw_file_read(ctx, segy->file, segy->first_trace + trace * segy->trace_bytes, header->bytes,
+                          sizeof header->bytes);
 }
 
 static int64_t unsigned_field(const ttiw_segy_header *header, int byte)
@@ -88,8 +94,10 @@ static ttiw_status inspect_su(ttiw_context *ctx, ttiw_segy *segy)
             wild[big] = ttiw_count_wild(sample, count, big) * SAMPLED / count;
     }
     if (wild[0] == INT64_MAX && wild[1] == INT64_MAX)
-        return ttiw_refuse(ctx, "%s: its %" PRId64 " bytes are not whole SU traces of the first one's length, in either "
-                                "byte order; is it cut short?", segy->file->path, segy->file->size);
+        return ttiw_refuse(ctx,
+                           "%s: its %" PRId64 " bytes are not whole SU traces of the first one's length, in either "
+                           "byte order; is it cut short?",
+                           segy->file->path, segy->file->size);
     *segy = options[wild[1] < wild[0]];
     return TTIW_OK;
 }
@@ -128,7 +136,8 @@ static ttiw_status count_text_headers(ttiw_context *ctx, ttiw_segy *segy)
         if (strcasestr(ascii, "EndText") || strcasestr(translated, "EndText"))
             return TTIW_OK;
     }
-    return ttiw_refuse(ctx, "%s: its extended text headers are uncounted, and none holds ((SEG: EndText))", segy->file->path);
+    return ttiw_refuse(ctx, "%s: its extended text headers are uncounted, and none holds ((SEG: EndText))",
+                       segy->file->path);
 }
 
 /* The fields that revision 2 added, which hold anything in older files. */
@@ -159,8 +168,10 @@ static ttiw_status inspect_segy(ttiw_context *ctx, ttiw_segy *segy)
     uint8_t binary[1 + TTIW_FILE_HEADER_BYTES]; /* Indexed from 1. */
     TTIW_TRY(ttiw_file_read(ctx, segy->file, 0, binary + 1, TTIW_FILE_HEADER_BYTES));
     if (!find_encoding(binary, &segy->encoding))
-        return ttiw_refuse(ctx, "%s: bytes 3225-3226 hold %d, which is no supported SEG-Y sample format; an SU file "
-                                "must end in .su", path, (int)ttiw_load_unsigned(binary + TTIW_BINARY_FORMAT, 2, true));
+        return ttiw_refuse(ctx,
+                           "%s: bytes 3225-3226 hold %d, which is no supported SEG-Y sample format; an SU file "
+                           "must end in .su",
+                           path, (int)ttiw_load_unsigned(binary + TTIW_BINARY_FORMAT, 2, true));
     bool big = segy->encoding.big_endian;
     int64_t samples = (int64_t)ttiw_load_unsigned(binary + TTIW_BINARY_SAMPLES, 2, big), end = segy->file->size;
     segy->interval = (double)ttiw_load_unsigned(binary + TTIW_BINARY_INTERVAL, 2, big);
@@ -187,9 +198,11 @@ static ttiw_status inspect_segy(ttiw_context *ctx, ttiw_segy *segy)
     }
     if (fit_traces(segy, samples, end))
         return TTIW_OK;
-    return ttiw_refuse(ctx, "%s: ends inside trace %" PRId64 ", taking %" PRId64 " samples a trace from the binary header (the first "
-                            "trace says %" PRId64 "); it is cut short, or its traces differ in length", path,
-                       TTIW_MAX(segy->traces, 0) + 1, samples, own);
+    return ttiw_refuse(ctx,
+                       "%s: ends inside trace %" PRId64 ", taking %" PRId64
+                       " samples a trace from the binary header (the first "
+                       "trace says %" PRId64 "); it is cut short, or its traces differ in length",
+                       path, TTIW_MAX(segy->traces, 0) + 1, samples, own);
 }
 
 ttiw_status ttiw_segy_inspect(ttiw_context *ctx, const ttiw_file *file, bool su, ttiw_segy *segy)
@@ -204,7 +217,8 @@ ttiw_status ttiw_segy_open_traces(ttiw_context *ctx, ttiw_volume *volume)
     ttiw_segy segy;
     TTIW_TRY(ttiw_segy_inspect(ctx, &volume->file, volume->format == TTIW_SU, &segy));
     volume->rank = 2;
-    volume->grid = (ttiw_grid){.shape = {segy.traces, segy.samples, 1}, .spacing[1] = segy.interval / 1e6, .origin[1] = segy.delay / 1e3};
+    volume->grid = (ttiw_grid){
+        .shape = {segy.traces, segy.samples, 1}, .spacing[1] = segy.interval / 1e6, .origin[1] = segy.delay / 1e3};
     volume->placed[1] = true;
     volume->encoding = segy.encoding;
     volume->offset = segy.first_trace + segy.header_bytes;

@@ -28,10 +28,12 @@ static ttiw_status read_lines(const reader *in, int64_t trace, int64_t lines[2])
 
 static ttiw_status refuse_irregular(const reader *in, int64_t trace, const int64_t lines[2], const char *fault)
 {
-    return ttiw_refuse(in->ctx, "%s: trace %" PRId64 " has inline %" PRId64 " and crossline %" PRId64 " in bytes %d and %d, %s; a model "
-                       "needs one trace at each point of a sorted rectangle. Set segy.inline_byte and segy.crossline_byte "
-                       "if the numbers are elsewhere", in->segy.file->path, trace + 1, lines[0], lines[1], in->line_bytes[0],
-                       in->line_bytes[1], fault);
+    return ttiw_refuse(
+        in->ctx,
+        "%s: trace %" PRId64 " has inline %" PRId64 " and crossline %" PRId64 " in bytes %d and %d, %s; a model "
+        "needs one trace at each point of a sorted rectangle. Set segy.inline_byte and segy.crossline_byte "
+        "if the numbers are elsewhere",
+        in->segy.file->path, trace + 1, lines[0], lines[1], in->line_bytes[0], in->line_bytes[1], fault);
 }
 
 /* `fast` is the number that changes from trace to trace, and `run` the traces before the other one first does. */
@@ -73,7 +75,8 @@ static ttiw_status find_lattice(const reader *in, lattice *out)
     for (; run < traces && !diagonal; run++) {
         TTIW_TRY(read_lines(in, run, lines));
         if (lines[!fast] != first[!fast] || (repeated && lines[fast] != first[fast]))
-            return repeated ? refuse_irregular(in, 1, second, "as does the first") : check_rectangle(in, fast, run, first, out);
+            return repeated ? refuse_irregular(in, 1, second, "as does the first")
+                            : check_rectangle(in, fast, run, first, out);
     }
     out->numbered = !repeated && !diagonal;
     if (!out->numbered && asked[0] > 0 && asked[0] * asked[1] == traces)
@@ -87,7 +90,8 @@ static ttiw_status read_position(const reader *in, int x_byte, int64_t trace, do
     TTIW_TRY(ttiw_segy_read_header(in->ctx, &in->segy, trace, &header));
     int bytes[2] = {x_byte, in->hints->y_byte ? in->hints->y_byte : TTIW_MIN(x_byte + 4, TTIW_TRACE_HEADER_BYTES - 3)};
     for (int a = 0; a < 2; a++)
-        position[a] = in->segy.metres * ttiw_segy_scaled(&header, bytes[a], TTIW_TRACE_COORDINATE_SCALAR, in->hints->coordinate_scalar);
+        position[a] = in->segy.metres *
+                      ttiw_segy_scaled(&header, bytes[a], TTIW_TRACE_COORDINATE_SCALAR, in->hints->coordinate_scalar);
     return TTIW_OK;
 }
 
@@ -117,15 +121,16 @@ static double tidy(double value, double error)
 }
 
 /* Visits every trace: for the least-squares position of the centre and step along each axis, or to test a grid. */
-static ttiw_status visit_positions(const reader *in, const lattice *nodes, int x_byte, double fit[3][2], const ttiw_grid *grid,
-                                   double *misfit)
+static ttiw_status visit_positions(const reader *in, const lattice *nodes, int x_byte, double fit[3][2],
+                                   const ttiw_grid *grid, double *misfit)
 {
     double traces = (double)in->segy.traces, first[2];
     TTIW_TRY(read_position(in, x_byte, nodes->first, first));
     for (int64_t trace = 0; trace < in->segy.traces; trace++) {
         int64_t index[2] = {trace / nodes->shape[1], trace % nodes->shape[1]};
         double position[2], expected[3];
-        TTIW_TRY(read_position(in, x_byte, nodes->first + index[0] * nodes->step[0] + index[1] * nodes->step[1], position));
+        TTIW_TRY(
+            read_position(in, x_byte, nodes->first + index[0] * nodes->step[0] + index[1] * nodes->step[1], position));
         if (grid) {
             ttiw_grid_position(grid, (double[3]){(double)index[0], (double)index[1], 0}, expected);
             *misfit = fmax(*misfit, hypot(position[0] - expected[0], position[1] - expected[1]));
@@ -182,11 +187,13 @@ static ttiw_status place_in_plan(const reader *in, const lattice *nodes, ttiw_vo
         return TTIW_OK;
     }
     if (!nodes->numbered && in->hints->shape[0] == 0)
-        return ttiw_refuse(in->ctx, "%s: bytes %d and %d hold no grid of line numbers, and the traces do not lie evenly on "
-                           "one line; set segy.inline_byte and segy.crossline_byte, or grid.shape", volume->file.path,
-                           in->line_bytes[0], in->line_bytes[1]);
-    ttiw_log(in->ctx, TTIW_LOG_WARNING, "%s: the coordinates at byte %d are up to %.3g m off a regular grid, and are not used",
-             volume->file.path, x_byte, misfit);
+        return ttiw_refuse(in->ctx,
+                           "%s: bytes %d and %d hold no grid of line numbers, and the traces do not lie evenly on "
+                           "one line; set segy.inline_byte and segy.crossline_byte, or grid.shape",
+                           volume->file.path, in->line_bytes[0], in->line_bytes[1]);
+    ttiw_log(in->ctx, TTIW_LOG_WARNING,
+             "%s: the coordinates at byte %d are up to %.3g m off a regular grid, and are not used", volume->file.path,
+             x_byte, misfit);
     return TTIW_OK;
 }
 
@@ -211,8 +218,9 @@ static ttiw_status place_su(const reader *in, ttiw_volume *volume)
 ttiw_status ttiw_segy_open_model(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume)
 {
     enum { LEAST_DEPTH_STEP = 200 }; /* A smaller field may be whole metres, not thousandths: the user must say. */
-    reader in = {ctx, hints, .line_bytes = {hints->inline_byte ? hints->inline_byte : TTIW_TRACE_INLINE,
-                                            hints->crossline_byte ? hints->crossline_byte : TTIW_TRACE_CROSSLINE}};
+    reader in = {ctx, hints,
+                 .line_bytes = {hints->inline_byte ? hints->inline_byte : TTIW_TRACE_INLINE,
+                                hints->crossline_byte ? hints->crossline_byte : TTIW_TRACE_CROSSLINE}};
     const ttiw_segy *segy = &in.segy;
     lattice nodes;
     TTIW_TRY(ttiw_segy_inspect(ctx, &volume->file, volume->format == TTIW_SU, &in.segy));
@@ -229,7 +237,8 @@ ttiw_status ttiw_segy_open_model(ttiw_context *ctx, const ttiw_file_hints *hints
     volume->grid.origin[2] = segy->delay * segy->metres;
     volume->placed[2] = true;
     if (segy->metres != 1)
-        ttiw_log(ctx, TTIW_LOG_WARNING, "%s: says that its lengths are in feet, so they are converted to metres", volume->file.path);
+        ttiw_log(ctx, TTIW_LOG_WARNING, "%s: says that its lengths are in feet, so they are converted to metres",
+                 volume->file.path);
     TTIW_TRY(place_in_plan(&in, &nodes, volume));
     return segy->su ? place_su(&in, volume) : TTIW_OK;
 }

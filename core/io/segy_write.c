@@ -35,12 +35,15 @@ ttiw_status ttiw_segy_check(ttiw_context *ctx, const ttiw_dataset *dataset)
     const char *name = ttiw_format_name(dataset->format);
     double interval = header_interval(dataset);
     if (trace_axis(dataset)->length > UINT16_MAX)
-        return ttiw_refuse(ctx, "%s holds at most 65535 samples a trace, not %" PRId64 "; use a longer sample interval, or .npy",
-                           name, trace_axis(dataset)->length);
+        return ttiw_refuse(
+            ctx, "%s holds at most 65535 samples a trace, not %" PRId64 "; use a longer sample interval, or .npy", name,
+            trace_axis(dataset)->length);
     if (interval > UINT16_MAX || fabs(interval - round(interval)) > 1e-6 * interval)
-        return ttiw_refuse(ctx, "%s holds the sample interval as 1 to 65535 whole %s, and this is %.9g; choose another, or .npy",
-                           name, dataset->depth ? "millimetres" : "microseconds", interval);
-    if (fabs(header_delay(dataset)) > INT16_MAX || dataset->largest_coordinate > INT32_MAX / 4.0 || dataset->largest_depth > INT32_MAX)
+        return ttiw_refuse(
+            ctx, "%s holds the sample interval as 1 to 65535 whole %s, and this is %.9g; choose another, or .npy", name,
+            dataset->depth ? "millimetres" : "microseconds", interval);
+    if (fabs(header_delay(dataset)) > INT16_MAX || dataset->largest_coordinate > INT32_MAX / 4.0 ||
+        dataset->largest_depth > INT32_MAX)
         return ttiw_refuse(ctx, "a coordinate or the delay is too large for %s's headers; use .npy", name);
     return TTIW_OK;
 }

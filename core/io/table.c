@@ -42,7 +42,8 @@ static char find_delimiter(const char *line)
         quoted ^= *at == '"';
         found[*at & 0x7f] |= !quoted && !(*at & 0x80);
         const char *next = at + 1 + strspn(at + 1, " ");
-        numbers_apart |= !quoted && isdigit((unsigned char)*at) && next > at + 1 && *next && strchr("0123456789-", *next);
+        numbers_apart |=
+            !quoted && isdigit((unsigned char)*at) && next > at + 1 && *next && strchr("0123456789-", *next);
     }
     if (found[';'] || found['|'])
         return found[';'] ? ';' : '|';
@@ -56,7 +57,8 @@ static fields split(char *line)
     fields row = {.delimiter = find_delimiter(line)};
     for (bool more = true; more && row.count < MOST_FIELDS;) {
         char *end = line += row.delimiter == ' ' ? strspn(line, " \t") : 0;
-        for (bool quoted = false; *end && (quoted || (*end != row.delimiter && (row.delimiter != ' ' || *end != '\t'))); end++)
+        for (bool quoted = false; *end && (quoted || (*end != row.delimiter && (row.delimiter != ' ' || *end != '\t')));
+             end++)
             quoted ^= *end == '"';
         /* In "x (m) z (m)", a unit belongs to the name before it. */
         if (row.delimiter == ' ' && *end && (end[1] == '(' || end[1] == '['))
@@ -139,7 +141,8 @@ static ttiw_status try_header(reader *in, const fields *row, int *known)
         return refuse_line(in, in->line, "the column '%.40s' means the same as an earlier one", row->text[twice]);
     for (int k = 0; k < row->count; k++)
         if (row->text[k][0] && match_heading(in->rule, row->text[k], &(double){0}) < 0)
-            ttiw_log(in->ctx, TTIW_LOG_WARNING, "%s:%" PRId64 ": the column '%.40s' is not used", in->path, in->line, row->text[k]);
+            ttiw_log(in->ctx, TTIW_LOG_WARNING, "%s:%" PRId64 ": the column '%.40s' is not used", in->path, in->line,
+                     row->text[k]);
     in->width = row->count;
     return TTIW_OK;
 }
@@ -148,7 +151,8 @@ static ttiw_status assume_columns(reader *in, const fields *row)
 {
     const char *order = row->count < 4 ? in->rule->unnamed[row->count] : NULL;
     if (in->title_width == row->count)
-        return refuse_line(in, in->title_line, "this is neither a row of numbers nor a header such as '%s'", in->rule->header_example);
+        return refuse_line(in, in->title_line, "this is neither a row of numbers nor a header such as '%s'",
+                           in->rule->header_example);
     if (!order)
         return refuse_line(in, in->line, "with %d column%s, a table needs a header such as '%s'", row->count,
                            row->count == 1 ? "" : "s", in->rule->header_example);
@@ -182,12 +186,17 @@ static ttiw_status note_decimal_mark(reader *in, const char *text, char delimite
 {
     const char *comma = strchr(text, ','), *digits = text + strspn(text, "+-");
     bool thousands = comma && strlen(comma) == 4 && comma - digits <= 3 && digits[0] != '0' && delimiter != ';';
-    int64_t *first = thousands ? &in->unsure_line : comma ? &in->comma_line : strchr(text, '.') ? &in->point_line : NULL;
+    int64_t *first = thousands           ? &in->unsure_line
+                     : comma             ? &in->comma_line
+                     : strchr(text, '.') ? &in->point_line
+                                         : NULL;
     if (first && !*first)
         *first = in->line;
     if (in->point_line && (in->comma_line || in->unsure_line))
-        return refuse_line(in, in->line, "'%.40s': the table has both points and commas in numbers; use one decimal mark "
-                           "and no thousands separator", text);
+        return refuse_line(in, in->line,
+                           "'%.40s': the table has both points and commas in numbers; use one decimal mark "
+                           "and no thousands separator",
+                           text);
     return TTIW_OK;
 }
 
@@ -195,7 +204,8 @@ static ttiw_status read_row(reader *in, const fields *row)
 {
     ttiw_row parsed = {.line = in->line};
     if (row->count > in->width)
-        return refuse_line(in, in->line, "this row has %d fields, and the table has %d columns%s", row->count, in->width,
+        return refuse_line(in, in->line, "this row has %d fields, and the table has %d columns%s", row->count,
+                           in->width,
                            row->delimiter == ',' ? "; with decimal commas, separate columns by semicolons" : "");
     for (int column = 0; column < TTIW_MOST_COLUMNS; column++) {
         int field = in->field_of[column];
@@ -204,7 +214,8 @@ static ttiw_status read_row(reader *in, const fields *row)
             continue;
         const char *names = in->rule->columns[column].names, *text = field < row->count ? row->text[field] : "";
         if (!parse_cell(text, &parsed.values[column]))
-            return refuse_line(in, in->line, "%.*s is '%.40s', which is not a number", (int)strcspn(names, "|"), names, text);
+            return refuse_line(in, in->line, "%.*s is '%.40s', which is not a number", (int)strcspn(names, "|"), names,
+                               text);
         parsed.values[column] *= in->to_si[column];
         TTIW_TRY(note_decimal_mark(in, text, row->delimiter));
     }
@@ -214,33 +225,55 @@ static ttiw_status read_row(reader *in, const fields *row)
     return TTIW_OK;
 }
 
+/* A spreadsheet's error, such as #N/A, #DIV/0! or ####, begins like a comment. Skipping its row would lose a station.
+ */
+static bool is_spreadsheet_error(const char *text)
+{
+    char cell[16];
+    size_t length = strcspn(text, ",; \t");
+    if (text[0] != '#' || length < 3 || length >= sizeof cell)
+        return false;
+    snprintf(cell, sizeof cell, "%.*s", (int)length, text);
+    const char *next = text + length + strspn(text + length, ",; \t");
+    if (strspn(cell, "#") == length)
+        return text[length] != ' ' && isdigit((unsigned char)next[*next == '-']);
+    return (strchr("!?", cell[length - 1]) && !islower((unsigned char)cell[2])) ||
+           ttiw_find_word("#N/A|#NV|#N/D|#N/B", cell) >= 0;
+}
+
 static ttiw_status read_lines(reader *in, char *cursor)
 {
     for (char *line; (line = ttiw_next_line(&cursor));) {
         in->line++;
         line[strcspn(line, "\x1a")] = '\0'; /* The end-of-file mark of DOS. */
         char *start = line + strspn(line, " \t");
-        bool comment = *start == '#' || *start == '%' || strncmp(start, "//", 2) == 0, is_row = !comment;
+        bool comment = (*start == '#' && !is_spreadsheet_error(start)) || *start == '%' || strncmp(start, "//", 2) == 0,
+             is_row = !comment;
         if (comment)
             line = start + strspn(start, "#%/ \t");
         char *remark = strstr(line, " #");
         if (remark && in->width > 0)
             *remark = '\0';
         fields row = split(line);
+        if (row.count > 0 && !comment && in->count == 0 && match_heading(in->rule, row.text[0], &(double){0}) >= 0)
+            in->width = 0; /* What was taken for the header was a comment above it. */
         if (row.count > 0 && in->width == 0)
             TTIW_TRY(read_preamble(in, &row, comment, &is_row));
         if (row.count > 0 && is_row)
             TTIW_TRY(read_row(in, &row));
     }
     if (in->unsure_line && !in->comma_line)
-        return refuse_line(in, in->unsure_line, "%s", "a comma before three digits could be a decimal mark or a thousands "
+        return refuse_line(in, in->unsure_line, "%s",
+                           "a comma before three digits could be a decimal mark or a thousands "
                            "separator; write numbers with a decimal point and no separator");
     if (in->count == 0 && in->title_line && !in->width)
-        return refuse_line(in, in->title_line, "no line up to here is a row of numbers or a header such as '%s'", in->rule->header_example);
+        return refuse_line(in, in->title_line, "no line up to here is a row of numbers or a header such as '%s'",
+                           in->rule->header_example);
     return in->count > 0 ? TTIW_OK : ttiw_refuse(in->ctx, "%s: has no rows of numbers", in->path);
 }
 
-ttiw_status ttiw_table_read(ttiw_context *ctx, const char *path, const ttiw_table_rule *rule, ttiw_row **rows, int64_t *count)
+ttiw_status ttiw_table_read(ttiw_context *ctx, const char *path, const ttiw_table_rule *rule, ttiw_row **rows,
+                            int64_t *count)
 {
     TTIW_SCOPED char *text = NULL;
     TTIW_TRY(ttiw_read_text(ctx, path, LARGEST_FILE, &text));

@@ -24,6 +24,7 @@ typedef struct ttiw_row {
 } ttiw_row;
 
 /* Reads at least one row, into memory to free(). */
-ttiw_status ttiw_table_read(ttiw_context *ctx, const char *path, const ttiw_table_rule *rule, ttiw_row **rows, int64_t *count);
+ttiw_status ttiw_table_read(ttiw_context *ctx, const char *path, const ttiw_table_rule *rule, ttiw_row **rows,
+                            int64_t *count);
 
 #endif

@@ -29,7 +29,8 @@ ttiw_volume ttiw_volume_of_array(const ttiw_array *array)
 ttiw_status ttiw_volume_arrange(ttiw_context *ctx, ttiw_volume *volume, const char *axes)
 {
     if (volume->rank < 2 || volume->frames > 1)
-        return ttiw_refuse(ctx, "a model needs an array of 2 or 3 axes, and this has %s", volume->rank < 2 ? "fewer" : "more");
+        return ttiw_refuse(ctx, "a model needs an array of 2 or 3 axes, and this has %s",
+                           volume->rank < 2 ? "fewer" : "more");
     axes = axes ? axes : volume->axes[0] ? volume->axes : "xyz";
     char order[4] = {axes[0], 'y', axes[1]};
     if (strlen(axes) == 3 || volume->rank == 2) {
@@ -78,7 +79,8 @@ int ttiw_volume_fastest_axis(const ttiw_volume *volume)
 static double layer_value(const ttiw_volume *volume, int64_t x, int64_t z)
 {
     const ttiw_grid *grid = &volume->grid;
-    double depth = grid->origin[2] + ((double)z + 1e-6) * grid->spacing[2] - volume->slope * (double)x * grid->spacing[0];
+    double depth =
+        grid->origin[2] + ((double)z + 1e-6) * grid->spacing[2] - volume->slope * (double)x * grid->spacing[0];
     const double *layer = volume->layers;
     for (int k = 0; k < volume->interfaces && depth >= layer[1]; k++)
         layer += 2;
@@ -122,9 +124,10 @@ int ttiw_volume_read(const ttiw_volume *volume, const ttiw_box *box, double *out
     for (int64_t i = 0; i < ttiw_box_length(box, slow); i++) {
         for (int64_t j = 0; j < runs; j += together) {
             int64_t count = TTIW_MIN(together, runs - j), back = strides[middle] < 0 ? (count - 1) * gap : 0;
-            int64_t at = volume->offset + (box->lo[slow] + i) * strides[slow] + (box->lo[middle] + j) * strides[middle] +
-                         box->lo[fast] * strides[fast];
-            int error = buffer ? ttiw_read_at(&volume->file, at - back, buffer, (size_t)((count - 1) * gap + run_bytes)) : 0;
+            int64_t at = volume->offset + (box->lo[slow] + i) * strides[slow] +
+                         (box->lo[middle] + j) * strides[middle] + box->lo[fast] * strides[fast];
+            int error =
+                buffer ? ttiw_read_at(&volume->file, at - back, buffer, (size_t)((count - 1) * gap + run_bytes)) : 0;
             if (error)
                 return error;
             const char *first = buffer ? buffer + back : volume->memory + at;

@@ -7,7 +7,17 @@
 #include "boxes.h"
 #include "io/samples.h"
 
-typedef enum { TTIW_RAW, TTIW_NPY, TTIW_RSF, TTIW_SEGY, TTIW_SU, TTIW_MEMORY, TTIW_CONSTANT, TTIW_RANDOM, TTIW_LAYERS } ttiw_format_id;
+typedef enum {
+    TTIW_RAW,
+    TTIW_NPY,
+    TTIW_RSF,
+    TTIW_SEGY,
+    TTIW_SU,
+    TTIW_MEMORY,
+    TTIW_CONSTANT,
+    TTIW_RANDOM,
+    TTIW_LAYERS
+} ttiw_format_id;
 
 typedef struct ttiw_volume {
     ttiw_format_id format;
@@ -50,7 +60,8 @@ ttiw_format_id ttiw_format_of(const char *path);
 const char *ttiw_format_name(ttiw_format_id format);
 
 /* Opens a file as it is stored; SEG-Y and SU as [trace, sample], with the sample spacing in seconds. */
-ttiw_status ttiw_volume_open_stored(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, ttiw_volume *out);
+ttiw_status ttiw_volume_open_stored(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints,
+                                    ttiw_volume *out);
 /* Opens a file as a model along x, y and z. Close the volume even if either fails. */
 ttiw_status ttiw_volume_open(ttiw_context *ctx, const char *path, const ttiw_file_hints *hints, ttiw_volume *out);
 void ttiw_volume_close(ttiw_volume *volume);

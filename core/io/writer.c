@@ -10,7 +10,8 @@ ttiw_status ttiw_writer_create(ttiw_context *ctx, const ttiw_dataset *dataset, t
     bool has_headers = dataset->format == TTIW_SEGY || dataset->format == TTIW_SU;
     if (has_headers)
         TTIW_TRY(ttiw_segy_check(ctx, dataset));
-    *writer = (ttiw_writer){.dataset = *dataset, .header_bytes = has_headers ? TTIW_TRACE_HEADER_BYTES : 0, .traces = 1};
+    *writer =
+        (ttiw_writer){.dataset = *dataset, .header_bytes = has_headers ? TTIW_TRACE_HEADER_BYTES : 0, .traces = 1};
     writer->trace_bytes = writer->header_bytes + 4 * dataset->axes[dataset->rank - 1].length;
     double bytes = (double)writer->trace_bytes;
     for (int a = 0; a + 1 < dataset->rank; a++) {
@@ -48,8 +49,8 @@ int64_t ttiw_writer_offset(const ttiw_writer *writer, int64_t trace)
     return writer->preamble_bytes + trace * writer->trace_bytes;
 }
 
-ttiw_status ttiw_writer_put(ttiw_context *ctx, const ttiw_writer *writer, const ttiw_file *file, int64_t first, int64_t count,
-                            const ttiw_trace_header *headers, const float *samples)
+ttiw_status ttiw_writer_put(ttiw_context *ctx, const ttiw_writer *writer, const ttiw_file *file, int64_t first,
+                            int64_t count, const ttiw_trace_header *headers, const float *samples)
 {
     enum { BATCH_BYTES = 1 << 20 };
     int64_t length = (writer->trace_bytes - writer->header_bytes) / 4, batch = 1 + BATCH_BYTES / writer->trace_bytes;

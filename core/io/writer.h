@@ -47,7 +47,7 @@ void ttiw_writer_release(ttiw_writer *writer);
 int64_t ttiw_writer_offset(const ttiw_writer *writer, int64_t trace);
 
 /* Writes consecutive traces from [count][samples]. The headers may be NULL for formats that have none. */
-ttiw_status ttiw_writer_put(ttiw_context *ctx, const ttiw_writer *writer, const ttiw_file *file, int64_t first, int64_t count,
-                            const ttiw_trace_header *headers, const float *samples);
+ttiw_status ttiw_writer_put(ttiw_context *ctx, const ttiw_writer *writer, const ttiw_file *file, int64_t first,
+                            int64_t count, const ttiw_trace_header *headers, const float *samples);
 
 #endif

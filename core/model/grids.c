@@ -30,10 +30,13 @@ static ttiw_status settle_shape(ttiw_model *model)
             from = name_of(model, k);
         }
         if (has_grid(&model->volumes[k]) && memcmp(grid->shape, own->shape, sizeof grid->shape) != 0) {
-            bool permuted = own->shape[0] + own->shape[1] + own->shape[2] == grid->shape[0] + grid->shape[1] + grid->shape[2];
-            const char *advice = model->volumes[k].format == TTIW_SEGY ? "; in SEG-Y, x follows the inline number"
-                                                                       : "; if the axes are in another order, set model.axes, such as zx";
-            return ttiw_reject(job, model->keys[k], "it has " SHAPE_FORMAT " nodes along x, y and z, but %s has " SHAPE_FORMAT "%s",
+            bool permuted =
+                own->shape[0] + own->shape[1] + own->shape[2] == grid->shape[0] + grid->shape[1] + grid->shape[2];
+            const char *advice = model->volumes[k].format == TTIW_SEGY
+                                     ? "; in SEG-Y, x follows the inline number"
+                                     : "; if the axes are in another order, set model.axes, such as zx";
+            return ttiw_reject(job, model->keys[k],
+                               "it has " SHAPE_FORMAT " nodes along x, y and z, but %s has " SHAPE_FORMAT "%s",
                                SHAPE_OF(*own), from, SHAPE_OF(*grid), permuted ? advice : "");
         }
     }
@@ -52,12 +55,13 @@ static ttiw_status read_triple(const ttiw_model *model, ttiw_key key, double y_i
     return TTIW_OK;
 }
 
-static ttiw_status refuse_mismatch(const ttiw_model *model, int property, int first, const char *what, int axis, double own,
-                                   double firsts, const char *key)
+static ttiw_status refuse_mismatch(const ttiw_model *model, int property, int first, const char *what, int axis,
+                                   double own, double firsts, const char *key)
 {
-    return ttiw_reject(model->job, model->keys[property], "its %s%.*s is %.10g, but that of %s is %.10g; put the files on one "
-                       "grid, or set %s if their headers are wrong", what, axis >= 0, axis >= 0 ? &"xyz"[axis] : "", own,
-                       name_of(model, first), firsts, key);
+    return ttiw_reject(model->job, model->keys[property],
+                       "its %s%.*s is %.10g, but that of %s is %.10g; put the files on one "
+                       "grid, or set %s if their headers are wrong",
+                       what, axis >= 0, axis >= 0 ? &"xyz"[axis] : "", own, name_of(model, first), firsts, key);
 }
 
 static ttiw_status settle_spacing(ttiw_model *model)
@@ -71,7 +75,8 @@ static ttiw_status settle_spacing(ttiw_model *model)
         for (int k = 0, first = 0; k < TTIW_PROPERTY_COUNT && cells > 0; k++) {
             double own = model->volumes[k].grid.spacing[a];
             if (own < 0)
-                return ttiw_reject(job, model->keys[k], "its spacing along %c is %g; it must be above zero", "xyz"[a], own);
+                return ttiw_reject(job, model->keys[k], "its spacing along %c is %g; it must be above zero", "xyz"[a],
+                                   own);
             if (own > 0 && spacing[a] == 0) {
                 spacing[a] = own;
                 first = k;
@@ -103,10 +108,12 @@ static ttiw_status place_by_files(ttiw_model *model, int axis)
             grid->mirrored = axis == 0 ? own->mirrored : grid->mirrored;
         }
         if (fabs(own->origin[axis] - grid->origin[axis]) > grid->spacing[axis] / 10)
-            return refuse_mismatch(model, k, first, "origin along ", axis, own->origin[axis], grid->origin[axis], "grid.origin");
+            return refuse_mismatch(model, k, first, "origin along ", axis, own->origin[axis], grid->origin[axis],
+                                   "grid.origin");
         double turned = fabs(remainder(own->rotation - grid->rotation, 360)) * TTIW_PI / 180;
         if (axis == 0 && (turned * cells > 0.1 || own->mirrored != grid->mirrored))
-            return refuse_mismatch(model, k, first, "handedness differs, or its rotation", -1, own->rotation, grid->rotation, "grid.origin");
+            return refuse_mismatch(model, k, first, "handedness differs, or its rotation", -1, own->rotation,
+                                   grid->rotation, "grid.origin");
     }
     return TTIW_OK;
 }
@@ -130,8 +137,10 @@ static ttiw_status check_size(const ttiw_job *job, ttiw_key key, const double sh
 {
     if (shape[0] * shape[1] * shape[2] <= MOST_NODES && fmax(shape[0], fmax(shape[1], shape[2])) <= 1 << 24)
         return TTIW_OK;
-    return ttiw_reject(job, key, "that is %.0f x %.0f x %.0f nodes, more than any memory holds; the limits are 2^24 along "
-                       "an axis and 2^44 in all", shape[0], shape[1], shape[2]);
+    return ttiw_reject(job, key,
+                       "that is %.0f x %.0f x %.0f nodes, more than any memory holds; the limits are 2^24 along "
+                       "an axis and 2^44 in all",
+                       shape[0], shape[1], shape[2]);
 }
 
 static ttiw_status derive_computed_grid(ttiw_model *model)
@@ -142,7 +151,8 @@ static ttiw_status derive_computed_grid(ttiw_model *model)
     TTIW_TRY(check_size(job, ttiw_job_given(job, TTIW_KEY_SHAPE) ? TTIW_KEY_SHAPE : TTIW_KEY_VP, shape));
     model->grid = *stored;
     if (ttiw_job_given(job, TTIW_KEY_RESAMPLE)) {
-        TTIW_TRY(read_triple(model, TTIW_KEY_RESAMPLE, ttiw_job_number(job, TTIW_KEY_RESAMPLE, 0), model->grid.spacing));
+        TTIW_TRY(
+            read_triple(model, TTIW_KEY_RESAMPLE, ttiw_job_number(job, TTIW_KEY_RESAMPLE, 0), model->grid.spacing));
         /* Rounded up, so that whatever lies in the stored model lies in this one. */
         for (int a = 0; a < 3; a++)
             shape[a] = ceil((shape[a] - 1) * stored->spacing[a] / model->grid.spacing[a] - 1e-6) + 1;

@@ -10,7 +10,8 @@ ttiw_file_hints ttiw_job_file_hints(const ttiw_job *job)
         .axes = ttiw_job_given(job, TTIW_KEY_AXES) ? orders[ttiw_job_choice(job, TTIW_KEY_AXES)] : NULL,
         .order_stated = ttiw_job_given(job, TTIW_KEY_BYTE_ORDER),
         .big_endian = ttiw_job_choice(job, TTIW_KEY_BYTE_ORDER),
-        .inline_byte = ttiw_job_given(job, TTIW_KEY_INLINE_BYTE) ? (int)ttiw_job_number(job, TTIW_KEY_INLINE_BYTE, 0) : 0,
+        .inline_byte =
+            ttiw_job_given(job, TTIW_KEY_INLINE_BYTE) ? (int)ttiw_job_number(job, TTIW_KEY_INLINE_BYTE, 0) : 0,
         .crossline_byte = (int)ttiw_job_number(job, TTIW_KEY_CROSSLINE_BYTE, 0),
         .x_byte = (int)ttiw_job_number(job, TTIW_KEY_X_BYTE, 0),
         .y_byte = (int)ttiw_job_number(job, TTIW_KEY_Y_BYTE, 0),
@@ -27,7 +28,8 @@ ttiw_file_hints ttiw_job_file_hints(const ttiw_job *job)
     return hints;
 }
 
-static ttiw_status open_volume(const ttiw_value *value, ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume)
+static ttiw_status open_volume(const ttiw_value *value, ttiw_context *ctx, const ttiw_file_hints *hints,
+                               ttiw_volume *volume)
 {
     if (value->path)
         return ttiw_volume_open(ctx, value->path, hints, volume);
@@ -35,9 +37,13 @@ static ttiw_status open_volume(const ttiw_value *value, ttiw_context *ctx, const
         *volume = ttiw_volume_of_array(&value->array);
         return ttiw_volume_arrange(ctx, volume, hints->axes);
     }
-    *volume = (ttiw_volume){.format = value->count > 2 ? TTIW_LAYERS : value->count == 2 ? TTIW_RANDOM : TTIW_CONSTANT,
+    *volume = (ttiw_volume){.format = value->count > 2    ? TTIW_LAYERS
+                                      : value->count == 2 ? TTIW_RANDOM
+                                                          : TTIW_CONSTANT,
                             .low = value->numbers[0],
-                            .high = value->numbers[1], .layers = value->numbers, .interfaces = value->count / 2};
+                            .high = value->numbers[1],
+                            .layers = value->numbers,
+                            .interfaces = value->count / 2};
     return TTIW_OK;
 }
 
@@ -90,8 +96,8 @@ ttiw_status ttiw_model_open(const ttiw_job *job, double frequency, ttiw_model *m
                                [TTIW_TILT] = 4, [TTIW_AZIMUTH] = 5, [TTIW_F] = 6,       [TTIW_DAMPING] = 7};
     bool has_q = !ttiw_job_given(job, TTIW_KEY_DAMPING);
     *model = (ttiw_model){.job = job,
-                          .keys = {TTIW_KEY_VP, TTIW_KEY_DENSITY, TTIW_KEY_EPSILON, TTIW_KEY_DELTA, TTIW_KEY_F, TTIW_KEY_TILT,
-                                   TTIW_KEY_AZIMUTH, has_q ? TTIW_KEY_Q : TTIW_KEY_DAMPING}};
+                          .keys = {TTIW_KEY_VP, TTIW_KEY_DENSITY, TTIW_KEY_EPSILON, TTIW_KEY_DELTA, TTIW_KEY_F,
+                                   TTIW_KEY_TILT, TTIW_KEY_AZIMUTH, has_q ? TTIW_KEY_Q : TTIW_KEY_DAMPING}};
     if (!ttiw_job_given(job, TTIW_KEY_VP))
         return ttiw_missing(job, TTIW_KEY_VP, NULL);
     TTIW_TRY(open_volumes(model));

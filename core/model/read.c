@@ -41,7 +41,8 @@ static double stored_index(const ttiw_model *model, int axis, int64_t node)
 }
 
 /* Linear along each axis, which keeps delta in its range. Angles wrap, so they take the nearest node's. */
-static double interpolate(const double *values, const int64_t strides[3], const double fraction[3], int axis, bool nearest)
+static double interpolate(const double *values, const int64_t strides[3], const double fraction[3], int axis,
+                          bool nearest)
 {
     if (axis == 3)
         return *values;
@@ -49,10 +50,12 @@ static double interpolate(const double *values, const int64_t strides[3], const 
     if (part == 1)
         return interpolate(values + strides[axis], strides, fraction, axis + 1, nearest);
     double low = interpolate(values, strides, fraction, axis + 1, nearest);
-    return part == 0 ? low : low + part * (interpolate(values + strides[axis], strides, fraction, axis + 1, nearest) - low);
+    return part == 0 ? low
+                     : low + part * (interpolate(values + strides[axis], strides, fraction, axis + 1, nearest) - low);
 }
 
-static ttiw_read_result resample_piece(const ttiw_model *model, int property, const ttiw_box *piece, const ttiw_view *to)
+static ttiw_read_result resample_piece(const ttiw_model *model, int property, const ttiw_box *piece,
+                                       const ttiw_view *to)
 {
     ttiw_box source;
     for (int a = 0; a < 3; a++) {
@@ -74,8 +77,9 @@ static ttiw_read_result resample_piece(const ttiw_model *model, int property, co
             fraction[a] = index - floor(index);
             at += ((int64_t)index - source.lo[a]) * from.strides[a];
         }
-        ttiw_view_set(to, node[0] - piece->lo[0], node[1] - piece->lo[1], node[2] - piece->lo[2],
-                      interpolate(values + at, from.strides, fraction, 0, property == TTIW_TILT || property == TTIW_AZIMUTH));
+        ttiw_view_set(
+            to, node[0] - piece->lo[0], node[1] - piece->lo[1], node[2] - piece->lo[2],
+            interpolate(values + at, from.strides, fraction, 0, property == TTIW_TILT || property == TTIW_AZIMUTH));
     }
     return result;
 }

@@ -41,17 +41,21 @@ static void start_findings(findings *found)
 static uint32_t faults_of(const ttiw_model *model, const double *v)
 {
     double loss = v[TTIW_DAMPING], above = v[TTIW_DELTA] - v[TTIW_EPSILON], below = -v[TTIW_F] / 2 - v[TTIW_DELTA];
-    uint32_t own = (uint32_t)!(v[TTIW_VP] > 0 && v[TTIW_VP] < 1e9) << TTIW_VP |
-                   (uint32_t)!(v[TTIW_DENSITY] > 1e-9 && v[TTIW_DENSITY] < 1e9) << TTIW_DENSITY |
-                   (uint32_t)!(fabs(v[TTIW_EPSILON]) < 1e3) << TTIW_EPSILON | (uint32_t)!(fabs(v[TTIW_DELTA]) < 1e3) << TTIW_DELTA |
-                   (uint32_t)!(v[TTIW_F] > 0 && v[TTIW_F] <= 1) << TTIW_F | (uint32_t)!(fabs(v[TTIW_TILT]) < 1e6) << TTIW_TILT |
-                   (uint32_t)!(fabs(v[TTIW_AZIMUTH]) < 1e6) << TTIW_AZIMUTH |
-                   (uint32_t)!(model->keys[TTIW_DAMPING] == TTIW_KEY_Q ? loss > 0 : loss >= 0 && loss < INFINITY) << TTIW_DAMPING;
+    uint32_t own =
+        (uint32_t) !(v[TTIW_VP] > 0 && v[TTIW_VP] < 1e9) << TTIW_VP |
+        (uint32_t) !(v[TTIW_DENSITY] > 1e-9 && v[TTIW_DENSITY] < 1e9) << TTIW_DENSITY |
+        (uint32_t) !(fabs(v[TTIW_EPSILON]) < 1e3) << TTIW_EPSILON |
+        (uint32_t) !(fabs(v[TTIW_DELTA]) < 1e3) << TTIW_DELTA |
+        (uint32_t) !(v[TTIW_F] > 0 && v[TTIW_F] <= 1) << TTIW_F | (uint32_t) !(fabs(v[TTIW_TILT]) < 1e6) << TTIW_TILT |
+        (uint32_t) !(fabs(v[TTIW_AZIMUTH]) < 1e6) << TTIW_AZIMUTH |
+        (uint32_t) !(model->keys[TTIW_DAMPING] == TTIW_KEY_Q ? loss > 0 : loss >= 0 && loss < INFINITY) << TTIW_DAMPING;
     if (own || v[TTIW_VP] <= model->water_vp)
         return own;
     if (v[TTIW_F] + 2 * v[TTIW_EPSILON] <= 0)
         return 1u << TOO_SOFT;
-    return above > ROUND_OFF ? 1u << DELTA_HIGH : below > ROUND_OFF ? 1u << DELTA_LOW : (uint32_t)(above > 0 || below > 0) << ROUNDED;
+    return above > ROUND_OFF   ? 1u << DELTA_HIGH
+           : below > ROUND_OFF ? 1u << DELTA_LOW
+                               : (uint32_t)(above > 0 || below > 0) << ROUNDED;
 }
 
 static void note_faults(uint32_t mask, const int64_t node[3], const double *values, fault *faults)
@@ -86,7 +90,8 @@ static void note_suspects(const ttiw_model *model, const double *v, ttiw_scan *s
     consider(&scan->suspects[0], slowness_squared, v);
     if (anisotropy * slowness_squared <= scan->suspects[1].score)
         return;
-    double level = obliquity(v[TTIW_TILT] / 2), turned = level * level * obliquity(model->azimuth_sign * v[TTIW_AZIMUTH] + model->azimuth_offset);
+    double level = obliquity(v[TTIW_TILT] / 2),
+           turned = level * level * obliquity(model->azimuth_sign * v[TTIW_AZIMUTH] + model->azimuth_offset);
     consider(&scan->suspects[1], anisotropy * slowness_squared * fmax(obliquity(v[TTIW_TILT]), turned), v);
 }
 
@@ -120,7 +125,8 @@ static ttiw_read_result scan_tile(void *argument, const ttiw_tile *tile)
             note_suspects(state->model, v, scan);
         /* A negative delta slows oblique waves by about a quarter as much as a negative epsilon slows level ones. */
         double softest = TTIW_MIN(v[TTIW_EPSILON], TTIW_MAX(v[TTIW_DELTA], -0.5) / 4);
-        double square = v[TTIW_VP] * v[TTIW_VP] * (softest < 0 && v[TTIW_VP] > state->model->water_vp ? 1 + 2 * softest : 1);
+        double square =
+            v[TTIW_VP] * v[TTIW_VP] * (softest < 0 && v[TTIW_VP] > state->model->water_vp ? 1 + 2 * softest : 1);
         least_square = TTIW_MIN(square, least_square);
         for (int a = 0; a < 3; a++)
             for (int side = 0; side < 2; side++)
@@ -166,17 +172,23 @@ static ttiw_status check_units(const ttiw_model *model, const ttiw_scan *scan)
 {
     const ttiw_job *job = model->job;
     if (!ttiw_job_given(job, TTIW_KEY_VELOCITY_UNIT) && scan->greatest[TTIW_VP] < 20)
-        return ttiw_reject(job, TTIW_KEY_VP, "the largest value is %g, which looks like km/s; set model.velocity_unit = km/s, "
-                           "or m/s to insist", scan->greatest[TTIW_VP]);
+        return ttiw_reject(job, TTIW_KEY_VP,
+                           "the largest value is %g, which looks like km/s; set model.velocity_unit = km/s, "
+                           "or m/s to insist",
+                           scan->greatest[TTIW_VP]);
     if (!ttiw_job_given(job, TTIW_KEY_DENSITY_UNIT) && scan->greatest[TTIW_DENSITY] < 25)
-        return ttiw_reject(job, TTIW_KEY_DENSITY, "the largest value is %g, which looks like g/cm3; set model.density_unit = "
-                           "g/cm3, or kg/m3 to insist", scan->greatest[TTIW_DENSITY]);
+        return ttiw_reject(job, TTIW_KEY_DENSITY,
+                           "the largest value is %g, which looks like g/cm3; set model.density_unit = "
+                           "g/cm3, or kg/m3 to insist",
+                           scan->greatest[TTIW_DENSITY]);
     int angle = is_data(&model->volumes[TTIW_TILT]) ? TTIW_TILT : TTIW_AZIMUTH;
     double largest = fmax(-scan->least[angle], scan->greatest[angle]) / model->to_si[TTIW_AZIMUTH];
     if (!ttiw_job_given(job, TTIW_KEY_ANGLE_UNIT) && is_data(&model->volumes[angle]) && largest > 0 &&
         largest <= (angle == TTIW_TILT ? 1 : 2) * TTIW_PI * (1 + 1e-6))
-        return ttiw_reject(job, model->keys[angle], "the largest magnitude is %g, which looks like radians; set "
-                           "model.angle_unit = radians, or degrees to insist", largest);
+        return ttiw_reject(job, model->keys[angle],
+                           "the largest magnitude is %g, which looks like radians; set "
+                           "model.angle_unit = radians, or degrees to insist",
+                           largest);
     return TTIW_OK;
 }
 
@@ -191,21 +203,24 @@ static place place_of(const scanner *state, const fault *found, bool everywhere)
     double position[3];
     ttiw_grid_position(&state->model->stored, (double[3]){(double)node[0], (double)node[1], (double)node[2]}, position);
     if (!everywhere)
-        snprintf(where.text, sizeof where.text, " at node (%" PRId64 ", %" PRId64 ", %" PRId64 "), position (%.10g, %.10g, %.10g), "
-                 "the first of %" PRId64 " such", node[0], node[1], node[2], position[0], position[1], position[2], found->count);
+        snprintf(where.text, sizeof where.text,
+                 " at node (%" PRId64 ", %" PRId64 ", %" PRId64 "), position (%.10g, %.10g, %.10g), "
+                 "the first of %" PRId64 " such",
+                 node[0], node[1], node[2], position[0], position[1], position[2], found->count);
     return where;
 }
 
 static ttiw_status check_ranges(const scanner *state)
 {
     static const char *const rules[TTIW_PROPERTY_COUNT] = {
-        "above zero and finite", "above zero and finite", "finite, and a ratio", "finite, and a ratio", "above 0 and at most 1",
-        "a finite angle",        "a finite angle",        "finite, and zero or more"};
+        "above zero and finite", "above zero and finite", "finite, and a ratio", "finite, and a ratio",
+        "above 0 and at most 1", "a finite angle",        "a finite angle",      "finite, and zero or more"};
     const ttiw_model *model = state->model;
     for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
         const fault *found = &state->total.faults[k];
         if (found->count)
-            return ttiw_reject(model->job, model->keys[k], "the value is %g%s; it must be %s", found->values[k] / model->to_si[k],
+            return ttiw_reject(model->job, model->keys[k], "the value is %g%s; it must be %s",
+                               found->values[k] / model->to_si[k],
                                place_of(state, found, model->volumes[k].format == TTIW_CONSTANT).text,
                                model->keys[k] == TTIW_KEY_Q ? "above zero, or inf for no loss" : rules[k]);
     }
@@ -224,9 +239,11 @@ static ttiw_status check_anisotropy(const scanner *state)
     for (int k = DELTA_HIGH; k <= DELTA_LOW && !clamp; k++) {
         v = faults[k].values;
         if (faults[k].count)
-            return ttiw_reject(model->job, TTIW_KEY_DELTA, "delta (%.7g) is %s (%.7g)%s; the operator needs -f/2 <= delta <= "
-                               "epsilon. Set model.clamp = yes to move delta into that range", v[TTIW_DELTA],
-                               k == DELTA_HIGH ? "above epsilon" : "below -f/2", k == DELTA_HIGH ? v[TTIW_EPSILON] : -v[TTIW_F] / 2,
+            return ttiw_reject(model->job, TTIW_KEY_DELTA,
+                               "delta (%.7g) is %s (%.7g)%s; the operator needs -f/2 <= delta <= "
+                               "epsilon. Set model.clamp = yes to move delta into that range",
+                               v[TTIW_DELTA], k == DELTA_HIGH ? "above epsilon" : "below -f/2",
+                               k == DELTA_HIGH ? v[TTIW_EPSILON] : -v[TTIW_F] / 2,
                                place_of(state, &faults[k], uniform).text);
     }
     int64_t moved = faults[DELTA_HIGH].count + faults[DELTA_LOW].count;

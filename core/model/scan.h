@@ -11,8 +11,8 @@ typedef struct ttiw_suspect {
 
 typedef struct ttiw_scan {
     double least[TTIW_PROPERTY_COUNT], greatest[TTIW_PROPERTY_COUNT]; /* Of the job's properties, in SI units. */
-    double slowest;         /* qP speed in any direction. */
-    double side_vp[3][2];   /* The greatest on the low and high face along each axis. */
+    double slowest;                                                   /* qP speed in any direction. */
+    double side_vp[3][2];     /* The greatest on the low and high face along each axis. */
     ttiw_suspect suspects[2]; /* The slowest node, and the one whose tilted anisotropy a grid carries worst. */
     uint64_t hashes[TTIW_PROPERTY_COUNT];
 } ttiw_scan;

@@ -30,13 +30,15 @@ static void raise_to(uint32_t (*extremes)[2], int which, float value)
 {
     uint32_t bits, seen = __atomic_load_n(&(*extremes)[which], __ATOMIC_RELAXED);
     memcpy(&bits, &value, sizeof bits);
-    while (bits > seen && !__atomic_compare_exchange_n(&(*extremes)[which], &seen, bits, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    while (bits > seen &&
+           !__atomic_compare_exchange_n(&(*extremes)[which], &seen, bits, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
 }
 
 void ttiw_speed_map_add(ttiw_speed_map *map, const ttiw_box *box, const ttiw_properties *properties)
 {
-    const double *vp = properties->of[TTIW_VP], *density = properties->of[TTIW_DENSITY], *epsilon = properties->of[TTIW_EPSILON];
+    const double *vp = properties->of[TTIW_VP], *density = properties->of[TTIW_DENSITY],
+                 *epsilon = properties->of[TTIW_EPSILON];
     float modulus = 0, lightness = 0;
     int64_t at = 0;
     TTIW_FOR_EACH_NODE(node, *box) {

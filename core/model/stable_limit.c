@@ -27,13 +27,15 @@ typedef struct patch {
 
 static int64_t index_in(const patch *near, int64_t x, int64_t y, int64_t z)
 {
-    return (x - near->box.lo[0]) * near->layout.strides[0] + (y - near->box.lo[1]) * near->layout.strides[1] + z - near->box.lo[2];
+    return (x - near->box.lo[0]) * near->layout.strides[0] + (y - near->box.lo[1]) * near->layout.strides[1] + z -
+           near->box.lo[2];
 }
 
 static ttiw_read_result fill_patch(const bound *state, const ttiw_tile *tile, patch *near)
 {
     double *const *arrays = tile->arrays.of;
-    *near = (patch){.box = tile->box, .root_k = arrays[4], .stiffness = arrays[5], .damping = arrays[6], .flux = arrays[7]};
+    *near =
+        (patch){.box = tile->box, .root_k = arrays[4], .stiffness = arrays[5], .damping = arrays[6], .flux = arrays[7]};
     for (int a = 0; a < 3; a++) {
         near->box.lo[a] -= state->grid.hi[a] > 1 ? 2 * state->radius - 1 : 0;
         near->box.hi[a] += state->grid.hi[a] > 1 ? 2 * state->radius - 1 : 0;
@@ -42,8 +44,11 @@ static ttiw_read_result fill_patch(const bound *state, const ttiw_tile *tile, pa
     ttiw_box inside;
     ttiw_intersect(&near->box, &state->grid, &inside);
     const double *vp = arrays[0], *density = arrays[1], *epsilon = arrays[2], *damping = arrays[3];
-    ttiw_read_result result = ttiw_window_read(&state->window, &inside, &(ttiw_properties){.of = {
-        [TTIW_VP] = arrays[0], [TTIW_DENSITY] = arrays[1], [TTIW_EPSILON] = arrays[2], [TTIW_DAMPING] = arrays[3]}});
+    ttiw_read_result result = ttiw_window_read(&state->window, &inside,
+                                               &(ttiw_properties){.of = {[TTIW_VP] = arrays[0],
+                                                                         [TTIW_DENSITY] = arrays[1],
+                                                                         [TTIW_EPSILON] = arrays[2],
+                                                                         [TTIW_DAMPING] = arrays[3]}});
     if (result.error)
         return result;
     memset(near->root_k, 0, (size_t)ttiw_box_nodes(&near->box) * sizeof(double));
@@ -65,8 +70,8 @@ static ttiw_read_result fill_patch(const bound *state, const ttiw_tile *tile, pa
 }
 
 /* Adds to `to`, along a row, the sum of |w_j| (from[j stride] + from[(1 - j) stride]), times `scale`. */
-static void add_absolute_difference(const bound *state, const double *restrict from, int64_t stride, int64_t length, double scale,
-                                    double *restrict to)
+static void add_absolute_difference(const bound *state, const double *restrict from, int64_t stride, int64_t length,
+                                    double scale, double *restrict to)
 {
     for (int j = 1; j <= state->radius; j++) {
         double weight = state->weights[j - 1] * scale;

@@ -16,7 +16,8 @@ typedef struct ttiw_tile_walk {
     int halo;
     void *argument;
     ttiw_read_result (*visit)(void *argument, const ttiw_tile *tile); /* On any thread. */
-    ttiw_status (*collect)(void *argument, const ttiw_tile *tile);    /* Then on the calling thread, in order. May be NULL. */
+    ttiw_status (*collect)(void *argument,
+                           const ttiw_tile *tile); /* Then on the calling thread, in order. May be NULL. */
 } ttiw_tile_walk;
 
 /* No two tiles with the same `worker`, which is below TTIW_MOST_WORKERS, are in hand at once. */

@@ -8,7 +8,8 @@ ttiw_status ttiw_window_of_model(const ttiw_model *model, const ttiw_scan *scan,
 {
     const ttiw_job *job = model->job;
     const ttiw_grid *grid = &model->grid;
-    *window = (ttiw_window){model, ttiw_whole_box(grid->shape), .free_surface = ttiw_job_choice(job, TTIW_KEY_FREE_SURFACE)};
+    *window =
+        (ttiw_window){model, ttiw_whole_box(grid->shape), .free_surface = ttiw_job_choice(job, TTIW_KEY_FREE_SURFACE)};
     if (window->free_surface && grid->shape[2] == 1)
         return ttiw_reject(job, TTIW_KEY_FREE_SURFACE, "the model has one node along z, so it would all be surface");
     double asked = ttiw_job_number(job, TTIW_KEY_ABSORBING, -1);
@@ -16,10 +17,14 @@ ttiw_status ttiw_window_of_model(const ttiw_model *model, const ttiw_scan *scan,
         return ttiw_reject(job, TTIW_KEY_ABSORBING, "auto needs a source's frequency; give a number of cells");
     for (int a = 0; a < 3; a++) {
         for (int side = a == 2 && window->free_surface; side < 2 && grid->shape[a] > 1; side++) {
-            double cells = asked >= 0 ? asked : ceil(LAYER_WAVELENGTHS * scan->side_vp[a][side] / frequency / grid->spacing[a] - 1e-9);
+            double cells = asked >= 0
+                               ? asked
+                               : ceil(LAYER_WAVELENGTHS * scan->side_vp[a][side] / frequency / grid->spacing[a] - 1e-9);
             if (cells > THICKEST_LAYER)
-                return ttiw_reject(job, TTIW_KEY_ABSORBING, "four wavelengths at %g Hz are %.3g cells of %g m; check the units of "
-                                   "the spacing and the frequency", frequency, cells, grid->spacing[a]);
+                return ttiw_reject(job, TTIW_KEY_ABSORBING,
+                                   "four wavelengths at %g Hz are %.3g cells of %g m; check the units of "
+                                   "the spacing and the frequency",
+                                   frequency, cells, grid->spacing[a]);
             window->layer[a][side] = (int64_t)cells;
         }
     }
@@ -72,7 +77,8 @@ static void extend_edges(double *values, const ttiw_box *have, const ttiw_box *w
     double *to = values + ttiw_box_nodes(want);
     for (int64_t x = want->hi[0] - 1; x >= want->lo[0]; x--) {
         for (int64_t y = want->hi[1] - 1; y >= want->lo[1]; y--) {
-            const double *row = values + (nearest_in(have, 0, x) * ttiw_box_length(have, 1) + nearest_in(have, 1, y)) * ttiw_box_length(have, 2);
+            const double *row = values + (nearest_in(have, 0, x) * ttiw_box_length(have, 1) + nearest_in(have, 1, y)) *
+                                             ttiw_box_length(have, 2);
             for (int64_t z = want->hi[2] - 1; z >= want->lo[2]; z--)
                 *--to = row[nearest_in(have, 2, z)];
         }

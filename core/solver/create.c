@@ -53,12 +53,13 @@ static void judge_grid(ttiw_solver *solver)
     solver->safe_frequency = coarsest > 0 ? solver->scan.slowest / (needed * coarsest) : INFINITY;
     solver->cells_per_wavelength = highest > 0 ? needed * solver->safe_frequency / highest : INFINITY;
     if (solver->cells_per_wavelength < needed)
-        ttiw_log(solver->ctx, TTIW_LOG_WARNING,
-                 "there are only %.2g cells in the shortest wavelength, and order %d needs %.2g, so the traces will ring. "
-                 "The highest safe frequency is %.3g Hz (a peak of %.3g Hz) and the wavelet reaches %.3g Hz; lower "
-                 "source.frequency, or refine the grid with grid.resample",
-                 solver->cells_per_wavelength, ttiw_solver_order(solver), needed, solver->safe_frequency,
-                 solver->safe_frequency * solver->wavelet.frequency / highest, highest);
+        ttiw_log(
+            solver->ctx, TTIW_LOG_WARNING,
+            "there are only %.2g cells in the shortest wavelength, and order %d needs %.2g, so the traces will ring. "
+            "The highest safe frequency is %.3g Hz (a peak of %.3g Hz) and the wavelet reaches %.3g Hz; lower "
+            "source.frequency, or refine the grid with grid.resample",
+            solver->cells_per_wavelength, ttiw_solver_order(solver), needed, solver->safe_frequency,
+            solver->safe_frequency * solver->wavelet.frequency / highest, highest);
 }
 
 static void estimate_dispersion(ttiw_solver *solver)
@@ -71,8 +72,9 @@ static void estimate_dispersion(ttiw_solver *solver)
         if (suspect.score == 0)
             continue;
         ttiw_model_convert(&solver->model, 1, &medium);
-        solver->dispersion_error = fmax(solver->dispersion_error, ttiw_speed_error(&solver->model.grid, ttiw_solver_order(solver),
-                                                                                   solver->timing.dt, suspect.values, solver->wavelet.frequency));
+        solver->dispersion_error = fmax(solver->dispersion_error,
+                                        ttiw_speed_error(&solver->model.grid, ttiw_solver_order(solver),
+                                                         solver->timing.dt, suspect.values, solver->wavelet.frequency));
     }
 }
 

@@ -32,11 +32,16 @@ double ttiw_cells_needed(int order)
 /* The larger eigenvalue of the two-field system, for a gradient that multiplies by i times this. */
 static double qp_angular_frequency(const double *medium, const double complex gradient[3])
 {
-    double tilt = medium[TTIW_TILT], azimuth = medium[TTIW_AZIMUTH], f = medium[TTIW_F], eta = medium[TTIW_ETA], epsilon = medium[TTIW_EPSILON];
-    double along = pow(cabs(sin(tilt) * (cos(azimuth) * gradient[0] + sin(azimuth) * gradient[1]) + cos(tilt) * gradient[2]), 2), whole = 0;
+    double tilt = medium[TTIW_TILT], azimuth = medium[TTIW_AZIMUTH], f = medium[TTIW_F], eta = medium[TTIW_ETA],
+           epsilon = medium[TTIW_EPSILON];
+    double along = pow(
+               cabs(sin(tilt) * (cos(azimuth) * gradient[0] + sin(azimuth) * gradient[1]) + cos(tilt) * gradient[2]),
+               2),
+           whole = 0;
     for (int a = 0; a < 3; a++)
         whole += pow(cabs(gradient[a]), 2);
-    double pp = (1 + 2 * epsilon) * whole - (2 * epsilon + f * eta * eta) * along, mm = (1 - f) * whole + f * eta * eta * along;
+    double pp = (1 + 2 * epsilon) * whole - (2 * epsilon + f * eta * eta) * along,
+           mm = (1 - f) * whole + f * eta * eta * along;
     return medium[TTIW_VP] * sqrt((pp + mm) / 2 + hypot((pp - mm) / 2, f * eta * sqrt(1 - eta * eta) * along));
 }
 
@@ -69,7 +74,8 @@ double ttiw_group_speed_excess(const ttiw_grid *grid, int axis, int order, doubl
         if (a != axis && grid->shape[a] > 1)
             others += pow(top * grid->spacing[axis] / grid->spacing[a], 2);
     for (int n = 1; n < WAVENUMBERS; n++) {
-        double own = symbol(order, n * step), slope = (symbol(order, (n + 0.5) * step) - symbol(order, (n - 0.5) * step)) / step;
+        double own = symbol(order, n * step),
+               slope = (symbol(order, (n + 0.5) * step) - symbol(order, (n - 0.5) * step)) / step;
         for (int end = 0; end < 2; end++) {
             double squared = own * own + end * others;
             double sine_squared = fraction_of_limit * fraction_of_limit * squared / (top * top + others);

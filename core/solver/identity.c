@@ -31,19 +31,25 @@ static void describe(const ttiw_solver *solver, FILE *out)
     const ttiw_grid *grid = &solver->model.grid;
     const ttiw_timing *timing = &solver->timing;
     fprintf(out, "ttiwave: modelled pressure, in SI units with z down. The job as resolved:\n");
-    fprintf(out, "grid %" PRId64 " x %" PRId64 " x %" PRId64 ", spacing %g %g %g, rotation %.8g%s\n", grid->shape[0], grid->shape[1],
-            grid->shape[2], grid->spacing[0], grid->spacing[1], grid->spacing[2], grid->rotation, grid->mirrored ? ", mirrored" : "");
+    fprintf(out, "grid %" PRId64 " x %" PRId64 " x %" PRId64 ", spacing %g %g %g, rotation %.8g%s\n", grid->shape[0],
+            grid->shape[1], grid->shape[2], grid->spacing[0], grid->spacing[1], grid->spacing[2], grid->rotation,
+            grid->mirrored ? ", mirrored" : "");
     fprintf(out, "origin %.12g %.12g %.12g\n", grid->origin[0], grid->origin[1], grid->origin[2]);
-    fprintf(out, "dt %.9g, %" PRId64 " steps, %" PRId64 " samples every %g s\n", timing->dt, timing->steps, timing->samples, timing->filter.to);
-    fprintf(out, "%s, order %d, %s interpolation, %s\nabsorbing cells", ttiw_job_value(job, TTIW_KEY_SCHEME)->text, ttiw_solver_order(solver),
-            ttiw_job_value(job, TTIW_KEY_INTERPOLATION)->text, solver->window.free_surface ? "free surface" : "no free surface");
+    fprintf(out, "dt %.9g, %" PRId64 " steps, %" PRId64 " samples every %g s\n", timing->dt, timing->steps,
+            timing->samples, timing->filter.to);
+    fprintf(out, "%s, order %d, %s interpolation, %s\nabsorbing cells", ttiw_job_value(job, TTIW_KEY_SCHEME)->text,
+            ttiw_solver_order(solver), ttiw_job_value(job, TTIW_KEY_INTERPOLATION)->text,
+            solver->window.free_surface ? "free surface" : "no free surface");
     for (int a = 0; a < 3; a++)
-        fprintf(out, " %c %" PRId64 " %" PRId64, "xyz"[a], solver->window.layer[a][0], solver->window.layer[a][1]);
+        fprintf(out, " %c %" PRId64 " %" PRId64, "xyz"[a], solver -> window.layer[a][0], solver->window.layer[a][1]);
     fprintf(out, "\nwavelet peak %.6g Hz, delay %.6g s\n", solver->wavelet.frequency, solver->wavelet.delay);
     for (int key = 0; key < TTIW_KEY_BACKEND; key++) {
         const ttiw_value *value = &job->values[key];
         if (value->given && !is_resolved_above((ttiw_key)key))
-            fprintf(out, "%s = %s\n", ttiw_key_rules[key].name, value->path ? basename(value->path) : value->text ? value->text : "(in memory)");
+            fprintf(out, "%s = %s\n", ttiw_key_rules[key].name,
+                    value->path   ? basename(value->path)
+                    : value->text ? value->text
+                                  : "(in memory)");
     }
 }
 
@@ -54,7 +60,8 @@ char *ttiw_describe_job(const ttiw_solver *solver)
 
 /* These lines are stored in restart files: what an existing one covers must never change. */
 #define PUT_HASH(what, seed, ...)                                                                                      \
-    fprintf(out, "%016" PRIx64 " %s\n", ttiw_hash(seed, (const double[]){__VA_ARGS__}, sizeof((const double[]){__VA_ARGS__})), what)
+    fprintf(out, "%016" PRIx64 " %s\n",                                                                                \
+            ttiw_hash(seed, (const double[]){__VA_ARGS__}, sizeof((const double[]){__VA_ARGS__})), what)
 
 static uint64_t hash_grid(const ttiw_grid *grid)
 {
@@ -77,13 +84,15 @@ static void fingerprint(const ttiw_solver *solver, FILE *out)
     PUT_HASH("model.q_frequency", 0, model->q_omega);
     PUT_HASH("the sources", solver->survey.hashes[0], (double)solver->survey.shot_count);
     PUT_HASH("the receivers", solver->survey.hashes[1], (double)solver->survey.traces);
-    PUT_HASH("the boundary", ttiw_hash(0, solver->window.layer, sizeof solver->window.layer), solver->window.free_surface,
-             ttiw_job_number(job, TTIW_KEY_APERTURE, -1));
-    PUT_HASH("the solver's order, scheme, interpolation or adaptive box", 0, ttiw_solver_order(solver), ttiw_job_choice(job, TTIW_KEY_SCHEME),
-             ttiw_job_choice(job, TTIW_KEY_INTERPOLATION), ttiw_job_choice(job, TTIW_KEY_ADAPTIVE));
-    PUT_HASH("the time axis", 0, solver->timing.dt, (double)solver->timing.samples, solver->timing.filter.to, ttiw_starts_random(solver));
-    PUT_HASH("the outputs", ttiw_hash(0, &outputs->snapshot_box, sizeof outputs->snapshot_box), (double)outputs->frame_steps,
-             (double)ttiw_output_bytes(outputs));
+    PUT_HASH("the boundary", ttiw_hash(0, solver->window.layer, sizeof solver->window.layer),
+             solver->window.free_surface, ttiw_job_number(job, TTIW_KEY_APERTURE, -1));
+    PUT_HASH("the solver's order, scheme, interpolation or adaptive box", 0, ttiw_solver_order(solver),
+             ttiw_job_choice(job, TTIW_KEY_SCHEME), ttiw_job_choice(job, TTIW_KEY_INTERPOLATION),
+             ttiw_job_choice(job, TTIW_KEY_ADAPTIVE));
+    PUT_HASH("the time axis", 0, solver->timing.dt, (double)solver->timing.samples, solver->timing.filter.to,
+             ttiw_starts_random(solver));
+    PUT_HASH("the outputs", ttiw_hash(0, &outputs->snapshot_box, sizeof outputs->snapshot_box),
+             (double)outputs->frame_steps, (double)ttiw_output_bytes(outputs));
 }
 
 char *ttiw_fingerprint_job(const ttiw_solver *solver)

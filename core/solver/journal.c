@@ -27,11 +27,14 @@ static ttiw_status check_inputs(const ttiw_journal *journal, char *inputs)
         size_t length = strcspn(ours, "\n"), used = strlen(changed);
         const char *theirs = (line = ttiw_next_line(&inputs)) ? after(line, "input ") : NULL;
         if (!theirs || strlen(theirs) != length || strncmp(theirs, ours, length) != 0)
-            snprintf(changed + used, sizeof changed - used, "%s%.*s", used ? "; " : "", (int)length - HASH_DIGITS - 1, ours + HASH_DIGITS + 1);
+            snprintf(changed + used, sizeof changed - used, "%s%.*s", used ? "; " : "", (int)length - HASH_DIGITS - 1,
+                     ours + HASH_DIGITS + 1);
     }
     if (changed[0])
-        return ttiw_refuse(journal->ctx, "%s holds shots from a stopped run, and since then the job has changed in: %s. Put "
-                           "that back to resume, or " WAY_OUT, journal->path, changed);
+        return ttiw_refuse(journal->ctx,
+                           "%s holds shots from a stopped run, and since then the job has changed in: %s. Put "
+                           "that back to resume, or " WAY_OUT,
+                           journal->path, changed);
     return TTIW_OK;
 }
 
@@ -46,8 +49,10 @@ static void read_entries(ttiw_journal *journal, char *text)
     }
     journal->names_hardware = hardware && strcmp(hardware, journal->hardware) == 0;
     if (hardware && !journal->names_hardware)
-        ttiw_log(journal->ctx, TTIW_LOG_WARNING, "resuming on other hardware: the run began on %.300s, and goes on with %s, so "
-                 "round-off may differ between its shots", hardware, journal->hardware);
+        ttiw_log(journal->ctx, TTIW_LOG_WARNING,
+                 "resuming on other hardware: the run began on %.300s, and goes on with %s, so "
+                 "round-off may differ between its shots",
+                 hardware, journal->hardware);
 }
 
 static ttiw_status read_journal(ttiw_journal *journal)
@@ -60,7 +65,8 @@ static ttiw_status read_journal(ttiw_journal *journal)
     if (strncmp(text, TITLE, TTIW_MIN(strlen(text), strlen(TITLE))) != 0)
         return ttiw_refuse(journal->ctx, "%s is not a restart file; move it away, or " WAY_OUT, journal->path);
     if (last && last > text + strlen(TITLE) && strtol(text + strlen(TITLE), NULL, 10) != FORMAT_VERSION)
-        return ttiw_refuse(journal->ctx, "%s is from a later version of ttiwave; resume with that, or " WAY_OUT, journal->path);
+        return ttiw_refuse(journal->ctx, "%s is from a later version of ttiwave; resume with that, or " WAY_OUT,
+                           journal->path);
     if (!last || !entries)
         return TTIW_OK; /* Cut off before its first shot. */
     last[1] = 0;
@@ -128,7 +134,8 @@ ttiw_status ttiw_journal_add(ttiw_journal *journal, const int64_t *shots, int64_
     if (!journal->file.path)
         TTIW_TRY(start_writing(journal));
     for (int64_t k = 0; k < count; k++)
-        TTIW_TRY(append(journal, ttiw_format("done %" PRId64 " %016" PRIx64 "\n", shots[k], journal->entries[shots[k]].checksum)));
+        TTIW_TRY(append(
+            journal, ttiw_format("done %" PRId64 " %016" PRIx64 "\n", shots[k], journal->entries[shots[k]].checksum)));
     return ttiw_file_sync(journal->ctx, &journal->file);
 }
 

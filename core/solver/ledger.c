@@ -16,7 +16,8 @@ static int checksum_shot(const ttiw_solver *solver, const ttiw_file *const *file
     for (int k = 0; k < TTIW_OUTPUT_FILES && solver->outputs.paths[k]; k++) {
         const ttiw_writer *writer = &solver->outputs.writers[k];
         int64_t count = k == TTIW_TRACE_FILE ? shot->receivers : writer->traces / solver->survey.shot_count;
-        int64_t first = k == TTIW_TRACE_FILE ? shot->first_trace : index * count, end = ttiw_writer_offset(writer, first + count);
+        int64_t first = k == TTIW_TRACE_FILE ? shot->first_trace : index * count,
+                end = ttiw_writer_offset(writer, first + count);
         for (int64_t at = first > 0 ? ttiw_writer_offset(writer, first) : 0; at < end && count > 0; at += BLOCK_BYTES) {
             size_t size = (size_t)TTIW_MIN(BLOCK_BYTES, end - at);
             int error = ttiw_read_at(files[k], at, block, size);
@@ -52,7 +53,8 @@ static ttiw_status find_published(ttiw_ledger *ledger)
     const ttiw_file *files[TTIW_OUTPUT_FILES];
     for (int k = 0; k < TTIW_OUTPUT_FILES; k++) {
         const ttiw_draft *draft = &ledger->drafts[k];
-        bool moved = draft->file.path && !draft->kept && ttiw_file_open(ledger->solver->ctx, draft->final_path, &finals[k]) == TTIW_OK;
+        bool moved = draft->file.path && !draft->kept &&
+                     ttiw_file_open(ledger->solver->ctx, draft->final_path, &finals[k]) == TTIW_OK;
         files[k] = moved ? &finals[k] : &draft->file;
     }
     ttiw_status status = count_intact(ledger, files, false);
@@ -74,10 +76,13 @@ static ttiw_status take_over(ttiw_ledger *ledger)
         TTIW_TRY(count_intact(ledger, (const ttiw_file *[]){&ledger->drafts[0].file, &ledger->drafts[1].file}, true));
     ttiw_context *ctx = ledger->solver->ctx;
     if (ledger->done < listed)
-        ttiw_log(ctx, TTIW_LOG_WARNING, "%" PRId64 " finished shot(s) are missing or damaged in the " TTIW_DRAFT_ENDING
-                 " files, and will be modelled again", listed - ledger->done);
+        ttiw_log(ctx, TTIW_LOG_WARNING,
+                 "%" PRId64 " finished shot(s) are missing or damaged in the " TTIW_DRAFT_ENDING
+                 " files, and will be modelled again",
+                 listed - ledger->done);
     if (ledger->done > 0)
-        ttiw_log(ctx, TTIW_LOG_INFO, "resuming: %" PRId64 " of %" PRId64 " shots are done", ledger->done, ledger->journal.shots);
+        ttiw_log(ctx, TTIW_LOG_INFO, "resuming: %" PRId64 " of %" PRId64 " shots are done", ledger->done,
+                 ledger->journal.shots);
     return TTIW_OK;
 }
 
@@ -122,9 +127,11 @@ ttiw_status ttiw_ledger_commit(ttiw_ledger *ledger, const int64_t *shots, int64_
             TTIW_TRY(ttiw_file_sync(solver->ctx, &ledger->drafts[k].file));
         for (int64_t k = 0; k < count; k++) {
             ttiw_journal_entry *entry = &ledger->journal.entries[shots[k]];
-            int error = checksum_shot(solver, (const ttiw_file *[]){&ledger->drafts[0].file, &ledger->drafts[1].file}, shots[k], &entry->checksum);
+            int error = checksum_shot(solver, (const ttiw_file *[]){&ledger->drafts[0].file, &ledger->drafts[1].file},
+                                      shots[k], &entry->checksum);
             if (error)
-                return ttiw_fail(solver->ctx, TTIW_ERR_IO, "cannot read back %s: %s", ledger->drafts[0].file.path, strerror(error));
+                return ttiw_fail(solver->ctx, TTIW_ERR_IO, "cannot read back %s: %s", ledger->drafts[0].file.path,
+                                 strerror(error));
             entry->done = true;
         }
         for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
@@ -140,7 +147,8 @@ ttiw_status ttiw_ledger_publish(ttiw_ledger *ledger)
     const ttiw_outputs *outputs = &ledger->solver->outputs;
     for (int k = TTIW_OUTPUT_FILES - 1; k >= 0; k--)
         if (outputs->paths[k] && !ledger->published[k])
-            TTIW_TRY(ttiw_draft_publish(ledger->solver->ctx, &ledger->drafts[k], ttiw_writer_offset(&outputs->writers[k], outputs->writers[k].traces)));
+            TTIW_TRY(ttiw_draft_publish(ledger->solver->ctx, &ledger->drafts[k],
+                                        ttiw_writer_offset(&outputs->writers[k], outputs->writers[k].traces)));
     ttiw_journal_remove(&ledger->journal);
     return TTIW_OK;
 }

@@ -17,7 +17,8 @@ static ttiw_read_result draw_tile(void *argument, const ttiw_tile *tile)
     for (int64_t u = 0; u < 2; u++) {
         double *row = tile->arrays.of[u];
         TTIW_FOR_EACH_NODE(node, rows) {
-            int64_t position = (((TTIW_PROPERTY_COUNT + u) * shape[0] + node[0]) * shape[1] + node[1]) * shape[2] + node[2];
+            int64_t position =
+                (((TTIW_PROPERTY_COUNT + u) * shape[0] + node[0]) * shape[1] + node[1]) * shape[2] + node[2];
             ttiw_random_fill((uint64_t)position, length, -1, 2, row);
             if (problem->free_surface && node[2] == 0)
                 row[0] = 0;

@@ -20,7 +20,8 @@ static const char *input_named(const ttiw_job *job, const ttiw_model *model, con
     return NULL;
 }
 
-static ttiw_status check_path(const ttiw_job *job, const ttiw_model *model, ttiw_key key, const char *extensions, const char *advice)
+static ttiw_status check_path(const ttiw_job *job, const ttiw_model *model, ttiw_key key, const char *extensions,
+                              const char *advice)
 {
     static const char *const endings[] = {"", TTIW_DRAFT_ENDING, TTIW_JOURNAL_ENDING};
     const char *path = ttiw_job_value(job, key)->path;
@@ -32,10 +33,13 @@ static ttiw_status check_path(const ttiw_job *job, const ttiw_model *model, ttiw
             return ttiw_out_of_memory(job->ctx);
         const char *input = input_named(job, model, name);
         if (input)
-            return ttiw_reject(job, key, "%s is also an input (%s), and would be overwritten; choose another name", name, input);
+            return ttiw_reject(job, key, "%s is also an input (%s), and would be overwritten; choose another name",
+                               name, input);
         TTIW_TRY(ttiw_blame(job, key, ttiw_check_writable(job->ctx, name)));
     }
-    return ttiw_has_extension(path, extensions) ? TTIW_OK : ttiw_reject(job, key, "the name must end in %s, which chooses the format", advice);
+    return ttiw_has_extension(path, extensions)
+               ? TTIW_OK
+               : ttiw_reject(job, key, "the name must end in %s, which chooses the format", advice);
 }
 
 /* Neither need exist yet. */
@@ -49,7 +53,8 @@ ttiw_status ttiw_check_output_paths(const ttiw_job *job, const ttiw_model *model
 {
     TTIW_TRY(check_path(job, model, TTIW_KEY_TRACES, "npy|sgy|segy|su", ".npy, .sgy, .segy or .su"));
     TTIW_TRY(check_path(job, model, TTIW_KEY_SNAPSHOTS, "npy|rsf", ".npy or .rsf"));
-    const char *traces = ttiw_job_value(job, TTIW_KEY_TRACES)->path, *snapshots = ttiw_job_value(job, TTIW_KEY_SNAPSHOTS)->path;
+    const char *traces = ttiw_job_value(job, TTIW_KEY_TRACES)->path,
+               *snapshots = ttiw_job_value(job, TTIW_KEY_SNAPSHOTS)->path;
     if (traces && snapshots && same_place(traces, snapshots))
         return ttiw_reject(job, TTIW_KEY_SNAPSHOTS, "output.traces names the same file");
     if (snapshots && !ttiw_job_given(job, TTIW_KEY_SNAPSHOT_INTERVAL))

@@ -17,7 +17,8 @@ static ttiw_status plan_traces(const ttiw_solver *solver, ttiw_outputs *outputs)
     TTIW_SCOPED char *description = ttiw_describe_job(solver);
     if (!description)
         return ttiw_out_of_memory(solver->ctx);
-    ttiw_dataset dataset = {.format = ttiw_format_of(outputs->paths[TTIW_TRACE_FILE]), .description = description,
+    ttiw_dataset dataset = {.format = ttiw_format_of(outputs->paths[TTIW_TRACE_FILE]),
+                            .description = description,
                             .ensemble_traces = survey->most_receivers};
     for (int a = 0; a < 3; a++) {
         double *largest = a == 2 ? &dataset.largest_depth : &dataset.largest_coordinate;
@@ -28,7 +29,8 @@ static ttiw_status plan_traces(const ttiw_solver *solver, ttiw_outputs *outputs)
         add_axis(&dataset, (ttiw_axis){survey->shot_count, 1, 1, "shot", ""});
     add_axis(&dataset, (ttiw_axis){by_shot ? survey->most_receivers : survey->traces, 1, 1, "trace", ""});
     add_axis(&dataset, (ttiw_axis){solver->timing.samples, solver->timing.filter.to, 0, "time", "s"});
-    return ttiw_blame(solver->job, TTIW_KEY_TRACES, ttiw_writer_create(solver->ctx, &dataset, &outputs->writers[TTIW_TRACE_FILE]));
+    return ttiw_blame(solver->job, TTIW_KEY_TRACES,
+                      ttiw_writer_create(solver->ctx, &dataset, &outputs->writers[TTIW_TRACE_FILE]));
 }
 
 static ttiw_status settle_snapshot_box(const ttiw_solver *solver, ttiw_box *box)
@@ -43,9 +45,11 @@ static ttiw_status settle_snapshot_box(const ttiw_solver *solver, ttiw_box *box)
     double nodes[2][3], unit = ttiw_position_unit(solver->job);
     for (int corner = 0; corner < 2; corner++) {
         const double *given = value->numbers + corner * value->count / 2;
-        double position[3] = {unit * given[0], value->count == 4 ? grid->origin[1] : unit * given[1], unit * given[value->count / 2 - 1]};
+        double position[3] = {unit * given[0], value->count == 4 ? grid->origin[1] : unit * given[1],
+                              unit * given[value->count / 2 - 1]};
         if (!ttiw_locate_inside(grid, position, nodes[corner]))
-            return ttiw_blame(solver->job, TTIW_KEY_SNAPSHOT_BOX, ttiw_refuse_outside(solver->ctx, grid, "a corner is at", position));
+            return ttiw_blame(solver->job, TTIW_KEY_SNAPSHOT_BOX,
+                              ttiw_refuse_outside(solver->ctx, grid, "a corner is at", position));
     }
     for (int a = 0; a < 3; a++) {
         if (grid->shape[a] > 1) {
@@ -63,13 +67,16 @@ static ttiw_status plan_snapshots(const ttiw_solver *solver, ttiw_outputs *outpu
     const ttiw_grid *grid = &solver->model.grid;
     double steps = fmax(1, round(ttiw_job_number(solver->job, TTIW_KEY_SNAPSHOT_INTERVAL, 0) / timing->dt));
     if (steps >= (double)timing->recorded_steps)
-        return ttiw_reject(solver->job, TTIW_KEY_SNAPSHOT_INTERVAL, "the record lasts only %g s", (double)(timing->recorded_steps - 1) * timing->dt);
+        return ttiw_reject(solver->job, TTIW_KEY_SNAPSHOT_INTERVAL, "the record lasts only %g s",
+                           (double)(timing->recorded_steps - 1) * timing->dt);
     outputs->frame_steps = (int64_t)steps;
     outputs->frames = (timing->recorded_steps - 1) / outputs->frame_steps + 1;
     const ttiw_box *box = &outputs->snapshot_box;
     TTIW_TRY(settle_snapshot_box(solver, &outputs->snapshot_box));
 
-    ttiw_dataset dataset = {.format = ttiw_format_of(outputs->paths[TTIW_SNAPSHOT_FILE]), .rotation = grid->rotation, .mirrored = grid->mirrored};
+    ttiw_dataset dataset = {.format = ttiw_format_of(outputs->paths[TTIW_SNAPSHOT_FILE]),
+                            .rotation = grid->rotation,
+                            .mirrored = grid->mirrored};
     if (solver->survey.shot_count > 1)
         add_axis(&dataset, (ttiw_axis){solver->survey.shot_count, 1, 1, "shot", ""});
     add_axis(&dataset, (ttiw_axis){outputs->frames, steps * timing->dt, 0, "time", "s"});
@@ -77,7 +84,8 @@ static ttiw_status plan_snapshots(const ttiw_solver *solver, ttiw_outputs *outpu
     ttiw_grid_position(grid, (double[]){(double)box->lo[0], (double)box->lo[1], (double)box->lo[2]}, corner);
     for (int a = 0; a < 3; a++)
         add_axis(&dataset, (ttiw_axis){ttiw_box_length(box, a), grid->spacing[a], corner[a], labels[a], "m"});
-    return ttiw_blame(solver->job, TTIW_KEY_SNAPSHOTS, ttiw_writer_create(solver->ctx, &dataset, &outputs->writers[TTIW_SNAPSHOT_FILE]));
+    return ttiw_blame(solver->job, TTIW_KEY_SNAPSHOTS,
+                      ttiw_writer_create(solver->ctx, &dataset, &outputs->writers[TTIW_SNAPSHOT_FILE]));
 }
 
 ttiw_status ttiw_plan_outputs(const ttiw_solver *solver, ttiw_outputs *outputs)

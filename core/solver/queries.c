@@ -74,7 +74,8 @@ ttiw_status ttiw_solver_receiver_count(const ttiw_solver *solver, int64_t shot, 
     if (!count)
         return ttiw_refuse(solver->ctx, "the place for the count is NULL");
     if (shot < 0 || shot >= solver->survey.shot_count)
-        return ttiw_refuse(solver->ctx, "there is no shot %" PRId64 "; they count from 0 to %" PRId64, shot, solver->survey.shot_count - 1);
+        return ttiw_refuse(solver->ctx, "there is no shot %" PRId64 "; they count from 0 to %" PRId64, shot,
+                           solver->survey.shot_count - 1);
     *count = solver->survey.shots[shot].receivers;
     return TTIW_OK;
 }

@@ -14,8 +14,8 @@ enum { LEAST_STAGE_STEPS = 8, MOST_STAGES = 4096 };
 typedef struct front {
     const ttiw_solver *solver;
     ttiw_box start;
-    double travelled[3][2];       /* In cells, by each face. */
-    double cells_per_speed[3];    /* In one stage. */
+    double travelled[3][2];    /* In cells, by each face. */
+    double cells_per_speed[3]; /* In one stage. */
 } front;
 
 static ttiw_box box_of(const front *f)
@@ -24,7 +24,8 @@ static ttiw_box box_of(const front *f)
     for (int a = 0; a < 3; a++) {
         double cells[2], length = (double)f->solver->engine.problem.shape[a];
         for (int side = 0; side < 2; side++)
-            cells[side] = ceil(f->travelled[a][side] + TAIL_CELLS * cbrt(f->travelled[a][side]) + ttiw_solver_order(f->solver));
+            cells[side] =
+                ceil(f->travelled[a][side] + TAIL_CELLS * cbrt(f->travelled[a][side]) + ttiw_solver_order(f->solver));
         box.lo[a] = (int64_t)fmax(0, (double)f->start.lo[a] - cells[0]);
         box.hi[a] = (int64_t)fmin(length, (double)f->start.hi[a] + cells[1]);
     }
@@ -54,7 +55,8 @@ static ttiw_box advance(front *f)
     return box_of(f);
 }
 
-ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, const ttiw_box *receivers, ttiw_reach *reach)
+ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, const ttiw_box *receivers,
+                            ttiw_reach *reach)
 {
     const ttiw_timing *timing = &solver->timing;
     const ttiw_grid *grid = &solver->model.grid;
@@ -66,8 +68,9 @@ ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, 
 
     front forward = {solver, *sources};
     for (int a = 0; a < 3; a++)
-        forward.cells_per_speed[a] = SPEED_MARGIN * (double)reach->stage_steps * timing->dt / grid->spacing[a] *
-                                     ttiw_group_speed_excess(grid, a, ttiw_solver_order(solver), timing->dt / timing->limit);
+        forward.cells_per_speed[a] =
+            SPEED_MARGIN * (double)reach->stage_steps * timing->dt / grid->spacing[a] *
+            ttiw_group_speed_excess(grid, a, ttiw_solver_order(solver), timing->dt / timing->limit);
     front backward = forward;
     for (int64_t stage = 0; stage < stages; stage++)
         reach->boxes[stage] = advance(&forward);

@@ -10,7 +10,8 @@ typedef struct ttiw_reach {
 } ttiw_reach;
 
 /* For the solver's loaded window. With `receivers` NULL the box only grows. Free reach->boxes even if this fails. */
-ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, const ttiw_box *receivers, ttiw_reach *reach);
+ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, const ttiw_box *receivers,
+                            ttiw_reach *reach);
 
 /* NULL if the step has nothing to do. */
 const ttiw_box *ttiw_reach_at(const ttiw_reach *reach, int64_t step);

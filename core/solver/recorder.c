@@ -35,7 +35,8 @@ void *ttiw_recorder_row(const ttiw_recorder *recorder, int64_t step)
 static int64_t first_row(const ttiw_recorder *recorder, int64_t sample)
 {
     const ttiw_time_filter *filter = &recorder->timing->filter;
-    return recorder->taps == 1 ? sample : (int64_t)floor(((double)sample * filter->to - filter->reach) / filter->from) + 1;
+    return recorder->taps == 1 ? sample
+                               : (int64_t)floor(((double)sample * filter->to - filter->reach) / filter->from) + 1;
 }
 
 typedef struct group {
@@ -44,7 +45,8 @@ typedef struct group {
     atomic_bool finite;
 } group;
 
-static void add_row(const ttiw_recorder *recorder, const void *row, double weight, int64_t first, int64_t count, double *sums)
+static void add_row(const ttiw_recorder *recorder, const void *row, double weight, int64_t first, int64_t count,
+                    double *sums)
 {
     if (recorder->type == TTIW_FLOAT32)
         for (int64_t k = 0; k < count; k++)
@@ -65,7 +67,8 @@ static void filter_block(void *argument, int worker, int64_t block)
         double sums[BLOCK_TRACES] = {0};
         int64_t sample = recorder->samples_done + j, start = first_row(recorder, sample);
         for (int64_t row = TTIW_MAX(start, 0); row < TTIW_MIN(start + recorder->taps, g->rows); row++)
-            add_row(recorder, ttiw_recorder_row(recorder, row), recorder->weights[j * recorder->taps + row - start], first, count, sums);
+            add_row(recorder, ttiw_recorder_row(recorder, row), recorder->weights[j * recorder->taps + row - start],
+                    first, count, sums);
         for (int64_t k = 0; k < count; k++) {
             if (fabs(sums[k]) <= largest)
                 ttiw_view_set(&recorder->traces, first + k, sample, 0, sums[k]);
@@ -86,11 +89,13 @@ bool ttiw_recorder_flush(ttiw_recorder *recorder, int64_t rows)
                 break;
             for (int64_t tap = 0; tap < recorder->taps; tap++) {
                 double lag = (double)sample * timing->filter.to - (double)(start + tap) * timing->dt;
-                recorder->weights[g.samples * recorder->taps + tap] = recorder->taps == 1 ? 1 : ttiw_time_filter_weight(&timing->filter, lag);
+                recorder->weights[g.samples * recorder->taps + tap] =
+                    recorder->taps == 1 ? 1 : ttiw_time_filter_weight(&timing->filter, lag);
             }
         }
         int64_t worth = 1 + g.samples * (recorder->taps + 8) * recorder->count / PRODUCTS_WORTH_A_THREAD;
-        ttiw_parallel_for((int)TTIW_MIN(worth, ttiw_worker_count()), TTIW_CEIL_DIV(recorder->count, BLOCK_TRACES), filter_block, &g);
+        ttiw_parallel_for((int)TTIW_MIN(worth, ttiw_worker_count()), TTIW_CEIL_DIV(recorder->count, BLOCK_TRACES),
+                          filter_block, &g);
         recorder->samples_done += g.samples;
     }
     return g.finite;

@@ -4,7 +4,8 @@
 #include "base/system.h"
 #include "solver/ledger.h"
 
-static ttiw_status write_shot(const ttiw_solver *solver, const ttiw_file *file, const ttiw_shot *shot, const float *samples)
+static ttiw_status write_shot(const ttiw_solver *solver, const ttiw_file *file, const ttiw_shot *shot,
+                              const float *samples)
 {
     TTIW_SCOPED ttiw_receiver *receivers = calloc((size_t)shot->receivers + 1, sizeof *receivers);
     TTIW_SCOPED ttiw_trace_header *headers = calloc((size_t)shot->receivers + 1, sizeof *headers);
@@ -15,9 +16,11 @@ static ttiw_status write_shot(const ttiw_solver *solver, const ttiw_file *file, 
         headers[k] = (ttiw_trace_header){.shot = shot->sources.shot, .channel = receivers[k].channel};
         memcpy(headers[k].receiver, receivers[k].position, sizeof headers[k].receiver);
         if (shot->sources.count > 0)
-            memcpy(headers[k].source, solver->survey.sources.list[shot->sources.first].position, sizeof headers[k].source);
+            memcpy(headers[k].source, solver->survey.sources.list[shot->sources.first].position,
+                   sizeof headers[k].source);
     }
-    return ttiw_writer_put(solver->ctx, &solver->outputs.writers[TTIW_TRACE_FILE], file, shot->first_trace, shot->receivers, headers, samples);
+    return ttiw_writer_put(solver->ctx, &solver->outputs.writers[TTIW_TRACE_FILE], file, shot->first_trace,
+                           shot->receivers, headers, samples);
 }
 
 static ttiw_status model_remaining(ttiw_solver *solver, ttiw_ledger *ledger)
@@ -26,10 +29,13 @@ static ttiw_status model_remaining(ttiw_solver *solver, ttiw_ledger *ledger)
     int64_t samples = solver->timing.samples;
     TTIW_SCOPED const ttiw_shot **shots = calloc((size_t)solver->batch, sizeof(const ttiw_shot *));
     TTIW_SCOPED int64_t *indices = calloc((size_t)solver->batch, sizeof *indices);
-    TTIW_SCOPED float *traces = ttiw_allocate_large((size_t)(solver->batch * survey->most_receivers), (size_t)samples * sizeof *traces);
+    TTIW_SCOPED float *traces =
+        ttiw_allocate_large((size_t)(solver->batch * survey->most_receivers), (size_t)samples * sizeof *traces);
     if (!shots || !indices || !traces)
         return ttiw_out_of_memory(solver->ctx);
-    ttiw_batch batch = {.shots = shots, .traces = {sizeof(ttiw_view), TTIW_FLOAT32, traces, {samples, 1, 0}}, .shots_wanted = survey->shot_count};
+    ttiw_batch batch = {.shots = shots,
+                        .traces = {sizeof(ttiw_view), TTIW_FLOAT32, traces, {samples, 1, 0}},
+                        .shots_wanted = survey->shot_count};
     if (solver->outputs.paths[TTIW_SNAPSHOT_FILE])
         batch.snapshots = &ledger->drafts[TTIW_SNAPSHOT_FILE].file;
 
@@ -63,6 +69,7 @@ ttiw_status ttiw_solver_run(ttiw_solver *solver)
     solver->statistics.resumed_shots += ledger.done;
     ttiw_status status = model_remaining(solver, &ledger);
     if (status != TTIW_OK && ledger.done > 0 && solver->survey.shot_count > 1)
-        ttiw_set_message(ctx, "%s. %" PRId64 " of %" PRId64 " shots are safe; run the job again to go on", ctx->message, ledger.done, solver->survey.shot_count);
+        ttiw_set_message(ctx, "%s. %" PRId64 " of %" PRId64 " shots are safe; run the job again to go on", ctx->message,
+                         ledger.done, solver->survey.shot_count);
     return status;
 }

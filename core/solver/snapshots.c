@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-ttiw_status ttiw_camera_open(const ttiw_solver *solver, const ttiw_shot *shot, const ttiw_file *file, ttiw_camera *camera)
+ttiw_status ttiw_camera_open(const ttiw_solver *solver, const ttiw_shot *shot, const ttiw_file *file,
+                             ttiw_camera *camera)
 {
     const ttiw_outputs *outputs = &solver->outputs;
     *camera = (ttiw_camera){solver, file, (shot - solver->survey.shots) * outputs->frames};
@@ -18,8 +19,9 @@ static void *write_frame(void *argument)
     const ttiw_outputs *outputs = &camera->solver->outputs;
     const ttiw_writer *writer = &outputs->writers[TTIW_SNAPSHOT_FILE];
     int64_t rows = writer->traces / camera->solver->survey.shot_count / outputs->frames;
-    camera->writer_status = ttiw_writer_put(&camera->writer_context, writer, camera->file, (camera->first_frame + camera->written) * rows,
-                                            rows, NULL, camera->frames[camera->written % 2]);
+    camera->writer_status =
+        ttiw_writer_put(&camera->writer_context, writer, camera->file, (camera->first_frame + camera->written) * rows,
+                        rows, NULL, camera->frames[camera->written % 2]);
     camera->written++;
     return NULL;
 }
@@ -29,7 +31,9 @@ static ttiw_status join_writer(ttiw_camera *camera)
     if (camera->writing)
         pthread_join(camera->writer, NULL);
     camera->writing = false;
-    return camera->writer_status ? ttiw_fail(camera->solver->ctx, camera->writer_status, "%s", camera->writer_context.message) : TTIW_OK;
+    return camera->writer_status
+               ? ttiw_fail(camera->solver->ctx, camera->writer_status, "%s", camera->writer_context.message)
+               : TTIW_OK;
 }
 
 /* Leaves at most the frame last taken unwritten, and that on its way. */
@@ -67,7 +71,8 @@ ttiw_status ttiw_camera_take(ttiw_camera *camera, int64_t step)
 ttiw_status ttiw_camera_hurry(ttiw_camera *camera, int64_t step)
 {
     enum { DOWNLOAD_STEPS = 192 };
-    if (step < (camera->taken - 1) * camera->solver->outputs.frame_steps + DOWNLOAD_STEPS || (camera->writing && pthread_tryjoin_np(camera->writer, NULL) != 0))
+    if (step < (camera->taken - 1) * camera->solver->outputs.frame_steps + DOWNLOAD_STEPS ||
+        (camera->writing && pthread_tryjoin_np(camera->writer, NULL) != 0))
         return TTIW_OK;
     camera->writing = false;
     return pass_on(camera);

@@ -18,7 +18,8 @@ typedef struct ttiw_camera {
 } ttiw_camera;
 
 /* Close the camera even if this fails. Closing one that is all zeros does nothing. */
-ttiw_status ttiw_camera_open(const ttiw_solver *solver, const ttiw_shot *shot, const ttiw_file *file, ttiw_camera *camera);
+ttiw_status ttiw_camera_open(const ttiw_solver *solver, const ttiw_shot *shot, const ttiw_file *file,
+                             ttiw_camera *camera);
 void ttiw_camera_close(ttiw_camera *camera);
 
 /* Takes a snapshot of state 0 if one is due at this step. */

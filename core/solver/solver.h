@@ -64,9 +64,9 @@ ttiw_status ttiw_fill_with_noise(const ttiw_engine *engine, int32_t state);
 
 typedef struct ttiw_batch {
     const ttiw_shot **shots;
-    int32_t count; /* At most the solver's batch. */
-    ttiw_view traces; /* Indexed by trace and sample, one shot after another. */
-    const ttiw_file *snapshots; /* NULL for none. */
+    int32_t count;                    /* At most the solver's batch. */
+    ttiw_view traces;                 /* Indexed by trace and sample, one shot after another. */
+    const ttiw_file *snapshots;       /* NULL for none. */
     int64_t shots_done, shots_wanted; /* For progress reports. */
 } ttiw_batch;
 
@@ -74,7 +74,8 @@ ttiw_status ttiw_model_batch(ttiw_solver *solver, const ttiw_batch *batch);
 
 /* ---- identity.c ---- */
 
-/* The resolved job as lines of text, with nothing that does not affect the traces. To free(); NULL if memory ran out. */
+/* The resolved job as lines of text, with nothing that does not affect the traces. To free(); NULL if memory ran out.
+ */
 char *ttiw_describe_job(const ttiw_solver *solver);
 /* The same as lines of "HASH WHAT", which cover the contents of the input files too. */
 char *ttiw_fingerprint_job(const ttiw_solver *solver);

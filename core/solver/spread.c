@@ -23,7 +23,8 @@ static void weigh_point(void *argument, int worker, int64_t index)
     double node[3];
     ttiw_locate_inside(&solver->model.grid, job->stations[index].position, node);
     int64_t state = job->points[index].state;
-    job->points[index] = ttiw_point_in_window(&solver->engine.window, node, ttiw_job_choice(solver->job, TTIW_KEY_INTERPOLATION));
+    job->points[index] =
+        ttiw_point_in_window(&solver->engine.window, node, ttiw_job_choice(solver->job, TTIW_KEY_INTERPOLATION));
     job->points[index].state = state;
 }
 
@@ -73,7 +74,8 @@ ttiw_status ttiw_place_receivers(const ttiw_solver *solver, const ttiw_batch *ba
     return place(solver, batch, false, spread);
 }
 
-ttiw_status ttiw_feed_sources(const ttiw_solver *solver, const ttiw_batch *batch, const ttiw_spread *sources, int64_t first, int64_t rows)
+ttiw_status ttiw_feed_sources(const ttiw_solver *solver, const ttiw_batch *batch, const ttiw_spread *sources,
+                              int64_t first, int64_t rows)
 {
     const ttiw_problem *problem = &solver->engine.problem;
     TTIW_SCOPED void *memory = malloc((size_t)(rows * sources->set.count * problem->type + 1));
@@ -90,7 +92,8 @@ ttiw_status ttiw_feed_sources(const ttiw_solver *solver, const ttiw_batch *batch
             const ttiw_station *source = &solver->survey.sources.list[group->first + k];
             for (int64_t row = 0; row < rows; row++) {
                 if (source->delay != delay)
-                    wave[row] = ttiw_wavelet_at(&solver->wavelet, (double)(first + row) * problem->dt - source->delay, problem->dt);
+                    wave[row] = ttiw_wavelet_at(&solver->wavelet, (double)(first + row) * problem->dt - source->delay,
+                                                problem->dt);
                 ttiw_view_set(&samples, row, column, 0, source->amplitude * wave[row] / cell_volume);
             }
             delay = source->delay;

@@ -15,6 +15,7 @@ ttiw_status ttiw_place_sources(const ttiw_solver *solver, const ttiw_batch *batc
 ttiw_status ttiw_place_receivers(const ttiw_solver *solver, const ttiw_batch *batch, ttiw_spread *spread);
 
 /* Gives the sources their samples for `rows` steps from `first` on. */
-ttiw_status ttiw_feed_sources(const ttiw_solver *solver, const ttiw_batch *batch, const ttiw_spread *sources, int64_t first, int64_t rows);
+ttiw_status ttiw_feed_sources(const ttiw_solver *solver, const ttiw_batch *batch, const ttiw_spread *sources,
+                              int64_t first, int64_t rows);
 
 #endif

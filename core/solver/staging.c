@@ -42,7 +42,8 @@ ttiw_problem ttiw_problem_of_window(const ttiw_solver *solver, const ttiw_window
         .constant = ttiw_model_constants(window->model),
         .debug = (uint32_t)ttiw_job_choice(solver->job, TTIW_KEY_DEBUG),
         .dt = solver->timing.dt,
-        .expected_steps = solver->timing.steps * (ttiw_has_aperture(solver) ? 1 : TTIW_CEIL_DIV(solver->survey.shot_count, states)),
+        .expected_steps =
+            solver->timing.steps * (ttiw_has_aperture(solver) ? 1 : TTIW_CEIL_DIV(solver->survey.shot_count, states)),
     };
     ttiw_window_shape(window, problem.shape);
     memcpy(problem.spacing, window->model->grid.spacing, sizeof problem.spacing);
@@ -64,7 +65,8 @@ static double nodes_of(const ttiw_window *window)
 static ttiw_status settle_batch(ttiw_solver *solver, ttiw_problem *problem, double nodes)
 {
     double most = floor(fmin(BATCH_NODES / nodes, BATCH_TRACES / ((double)solver->survey.most_receivers + 1)));
-    most = fmax(1, ttiw_job_number(solver->job, TTIW_KEY_BATCH, solver->backend.device.kind == TTIW_DEVICE_GPU ? most : 1));
+    most = fmax(
+        1, ttiw_job_number(solver->job, TTIW_KEY_BATCH, solver->backend.device.kind == TTIW_DEVICE_GPU ? most : 1));
     int64_t shots = solver->survey.shot_count, free_bytes = solver->backend.device.free_bytes;
     bool together = !solver->adaptive && !ttiw_has_aperture(solver) && !ttiw_job_given(solver->job, TTIW_KEY_SNAPSHOTS);
     for (int64_t batches = together ? TTIW_CEIL_DIV(shots, (int64_t)most) : shots;; batches *= 2) {
@@ -86,7 +88,8 @@ ttiw_status ttiw_settle_backend(ttiw_solver *solver)
     ttiw_problem problem = ttiw_problem_of_window(solver, &largest, 1);
     TTIW_TRY(ttiw_select_backend(solver->job, &problem, false, &solver->backend));
 
-    /* Shots in a batch share one box. So that batching cannot change their bits, a grid that may be batched never adapts. */
+    /* Shots in a batch share one box. So that batching cannot change their bits, a grid that may be batched never
+     * adapts. */
     bool small = solver->backend.device.kind == TTIW_DEVICE_GPU && nodes_of(&solver->window) < SMALL_GRID_NODES;
     solver->adaptive = ttiw_job_choice(solver->job, TTIW_KEY_ADAPTIVE) && !small && !ttiw_starts_random(solver);
     return settle_batch(solver, &problem, nodes_of(&largest));

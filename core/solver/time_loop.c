@@ -34,15 +34,19 @@ static ttiw_status prepare(loop *l)
     TTIW_TRY(ttiw_recorder_create(solver->ctx, &solver->timing, &batch->traces, l->receivers.set.count,
                                   solver->engine.problem.type, &l->recorder));
     if (solver->adaptive)
-        TTIW_TRY(ttiw_plan_reach(solver, &l->sources.span, batch->snapshots || l->receivers.set.count == 0 ? NULL : &l->receivers.span, &l->reach));
+        TTIW_TRY(ttiw_plan_reach(solver, &l->sources.span,
+                                 batch->snapshots || l->receivers.set.count == 0 ? NULL : &l->receivers.span,
+                                 &l->reach));
     return batch->snapshots ? ttiw_camera_open(solver, batch->shots[0], batch->snapshots, &l->camera) : TTIW_OK;
 }
 
 static ttiw_status blown_up(const loop *l, int64_t step)
 {
     const ttiw_timing *timing = &l->solver->timing;
-    return ttiw_fail(l->solver->ctx, TTIW_ERR_UNSTABLE, "the wavefield stopped being finite by step %" PRId64 " (%.4g s); %s", step,
-                     (double)step * timing->dt, timing->dt > timing->limit ? "time.dt is above the stable limit" : "source.amplitude may be too large");
+    return ttiw_fail(
+        l->solver->ctx, TTIW_ERR_UNSTABLE, "the wavefield stopped being finite by step %" PRId64 " (%.4g s); %s", step,
+        (double)step * timing->dt,
+        timing->dt > timing->limit ? "time.dt is above the stable limit" : "source.amplitude may be too large");
 }
 
 static ttiw_status check_state(const loop *l, int32_t state, int64_t step)
@@ -70,7 +74,8 @@ static ttiw_status take_step(loop *l, int64_t step)
     }
     TTIW_TRY(ttiw_point_set_inject(&l->sources.set, step % TTIW_CHUNK_STEPS));
     TTIW_TRY(ttiw_engine_swap(engine, states));
-    ttiw_progress progress = {sizeof progress, 0, batch->shots_done, batch->shots_wanted, step + 1, solver->timing.steps, batch->count};
+    ttiw_progress progress = {sizeof progress,      0,           batch->shots_done, batch->shots_wanted, step + 1,
+                              solver->timing.steps, batch->count};
     return ttiw_report_progress(solver->ctx, &progress);
 }
 
@@ -100,7 +105,8 @@ static ttiw_status take_steps(loop *l)
 
 ttiw_status ttiw_model_batch(ttiw_solver *solver, const ttiw_batch *batch)
 {
-    ttiw_progress progress = {sizeof progress, 0, batch->shots_done, batch->shots_wanted, 0, solver->timing.steps, batch->count};
+    ttiw_progress progress = {sizeof progress,      0,           batch->shots_done, batch->shots_wanted, 0,
+                              solver->timing.steps, batch->count};
     TTIW_TRY(ttiw_report_progress(solver->ctx, &progress));
     TTIW_TRY(ttiw_stage_shot(solver, batch->shots[0]));
     double start = ttiw_seconds();
@@ -124,7 +130,8 @@ ttiw_status ttiw_solver_model_shot(ttiw_solver *solver, int64_t shot, const ttiw
     ttiw_array array;
     TTIW_TRY(ttiw_import_array(solver->ctx, traces, &array));
     if (array.rank != 2 || array.shape[0] != receivers || array.shape[1] != solver->timing.samples)
-        return ttiw_refuse(solver->ctx, "the traces must have the shape [%" PRId64 "][%" PRId64 "]", receivers, solver->timing.samples);
+        return ttiw_refuse(solver->ctx, "the traces must have the shape [%" PRId64 "][%" PRId64 "]", receivers,
+                           solver->timing.samples);
     const ttiw_shot *chosen = &solver->survey.shots[shot];
     ttiw_view view = {sizeof view, array.type, array.data, {array.strides[0], array.strides[1], 0}};
     return ttiw_model_batch(solver, &(ttiw_batch){.shots = &chosen, .count = 1, .traces = view, .shots_wanted = 1});

@@ -15,10 +15,13 @@ static ttiw_status settle_step(const ttiw_job *job, ttiw_timing *timing)
         return TTIW_OK;
     if (!ttiw_job_choice(job, TTIW_KEY_ALLOW_UNSTABLE)) {
         double unit = pow(10, floor(log10(timing->limit)) - 3);
-        return ttiw_reject(job, TTIW_KEY_DT, "that is above the stable limit of %.4g s for this model, grid and order; use "
-                           "dt = auto, or insist with time.allow_unstable = yes", floor(timing->limit / unit) * unit);
+        return ttiw_reject(job, TTIW_KEY_DT,
+                           "that is above the stable limit of %.4g s for this model, grid and order; use "
+                           "dt = auto, or insist with time.allow_unstable = yes",
+                           floor(timing->limit / unit) * unit);
     }
-    ttiw_log(job->ctx, TTIW_LOG_WARNING, "dt = %g s is above the proven limit of %.4g s, so the run may blow up", timing->dt, timing->limit);
+    ttiw_log(job->ctx, TTIW_LOG_WARNING, "dt = %g s is above the proven limit of %.4g s, so the run may blow up",
+             timing->dt, timing->limit);
     return TTIW_OK;
 }
 
@@ -36,10 +39,13 @@ static double choose_interval(const ttiw_job *job, const ttiw_wavelet *wavelet, 
 {
     const char *path = ttiw_job_value(job, TTIW_KEY_TRACES)->path;
     bool needs_round = path && (ttiw_format_of(path) == TTIW_SEGY || ttiw_format_of(path) == TTIW_SU);
-    double interval = ttiw_job_number(job, TTIW_KEY_SAMPLE_INTERVAL, needs_round ? round_interval(wavelet->highest) : dt);
+    double interval =
+        ttiw_job_number(job, TTIW_KEY_SAMPLE_INTERVAL, needs_round ? round_interval(wavelet->highest) : dt);
     if (interval > dt && TTIW_PASS_BAND * 0.5 / interval < wavelet->highest)
-        ttiw_log(job->ctx, TTIW_LOG_WARNING, "samples %g s apart keep frequencies up to %.4g Hz, and the wavelet reaches %.4g Hz; "
-                 "the rest is filtered out", interval, TTIW_PASS_BAND * 0.5 / interval, wavelet->highest);
+        ttiw_log(job->ctx, TTIW_LOG_WARNING,
+                 "samples %g s apart keep frequencies up to %.4g Hz, and the wavelet reaches %.4g Hz; "
+                 "the rest is filtered out",
+                 interval, TTIW_PASS_BAND * 0.5 / interval, wavelet->highest);
     return interval;
 }
 
@@ -50,15 +56,19 @@ ttiw_status ttiw_settle_timing(const ttiw_job *job, const ttiw_wavelet *wavelet,
     double dt = timing->dt, duration = ttiw_job_number(job, TTIW_KEY_DURATION, 0);
     double recorded = ttiw_job_number(job, TTIW_KEY_STEPS, ceil(duration / dt - ROUND_OFF) + 1);
     if (!(recorded <= MOST_STEPS))
-        return ttiw_reject(job, TTIW_KEY_DURATION, "that takes %.3g steps of %g s, and the limit is %g; the unit is seconds", recorded, dt, MOST_STEPS);
+        return ttiw_reject(job, TTIW_KEY_DURATION,
+                           "that takes %.3g steps of %g s, and the limit is %g; the unit is seconds", recorded, dt,
+                           MOST_STEPS);
 
     ttiw_time_filter filter = timing->filter = ttiw_time_filter_between(dt, choose_interval(job, wavelet, dt));
     double samples = recorded, steps = recorded, length = duration > 0 ? duration : (recorded - 1) * dt;
     if (filter.to != filter.from) {
         samples = floor(length / filter.to + ROUND_OFF) + 1;
         steps = fmax(recorded, ceil(((samples - 1) * filter.to + filter.reach) / dt));
-        if (!(samples <= MOST_STEPS && steps <= 2 * MOST_STEPS) || (samples < 2 && ttiw_job_given(job, TTIW_KEY_SAMPLE_INTERVAL)))
-            return ttiw_reject(job, TTIW_KEY_SAMPLE_INTERVAL, "that does not suit a record of %g s; the unit is seconds", length);
+        if (!(samples <= MOST_STEPS && steps <= 2 * MOST_STEPS) ||
+            (samples < 2 && ttiw_job_given(job, TTIW_KEY_SAMPLE_INTERVAL)))
+            return ttiw_reject(job, TTIW_KEY_SAMPLE_INTERVAL,
+                               "that does not suit a record of %g s; the unit is seconds", length);
     }
     timing->recorded_steps = (int64_t)recorded;
     timing->steps = (int64_t)steps;

@@ -94,12 +94,14 @@ static ttiw_status create(const ttiw_host *host, const ttiw_problem *problem, tt
 
 static ttiw_status write_model(ttiw_plan *plan, const ttiw_box *box, const ttiw_view *const *properties)
 {
-    EACH_NODE(node, box) {
+    EACH_NODE(node, box)
+    {
         double v[TTIW_PROPERTY_COUNT], dt = plan->problem.dt;
         for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
             v[k] = ttiw_view_get(properties[k], IN_VIEW(node, box));
         double b = 1 / v[TTIW_DENSITY], f = v[TTIW_F], eta = v[TTIW_ETA], tilt = v[TTIW_TILT];
-        float alpha = (float)(-b * (2 * v[TTIW_EPSILON] + f * eta * eta)), beta = (float)(b * f * eta * sqrt(1 - eta * eta));
+        float alpha = (float)(-b * (2 * v[TTIW_EPSILON] + f * eta * eta)),
+              beta = (float)(b * f * eta * sqrt(1 - eta * eta));
         plan->media[index_of(plan, node)] = (medium){
             {(float)(b * (1 + 2 * v[TTIW_EPSILON])), (float)(b * (1 - f))},
             {{alpha, beta}, {beta, (float)(b * f * eta * eta)}},
@@ -114,19 +116,22 @@ static ttiw_status write_model(ttiw_plan *plan, const ttiw_box *box, const ttiw_
 static ttiw_status write_box(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *from)
 {
     EACH_NODE(node, &transfer->box)
-        field_of(plan, transfer->state, transfer->field)[index_of(plan, node)] = (float)ttiw_view_get(from, IN_VIEW(node, &transfer->box));
+    field_of(plan, transfer->state, transfer->field)[index_of(plan, node)] =
+        (float)ttiw_view_get(from, IN_VIEW(node, &transfer->box));
     return TTIW_OK;
 }
 
 static ttiw_status read_box(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *to)
 {
     EACH_NODE(node, &transfer->box)
-        ttiw_view_set(to, IN_VIEW(node, &transfer->box), field_of(plan, transfer->state, transfer->field)[index_of(plan, node)]);
+    ttiw_view_set(to, IN_VIEW(node, &transfer->box),
+                  field_of(plan, transfer->state, transfer->field)[index_of(plan, node)]);
     return TTIW_OK;
 }
 
 /* Outside the grid all is zero, but above a free surface a field is odd and its flux, half a cell lower, is even. */
-static float neighbour(const ttiw_plan *plan, const float *array, const int64_t node[3], int axis, int offset, int is_flux)
+static float neighbour(const ttiw_plan *plan, const float *array, const int64_t node[3], int axis, int offset,
+                       int is_flux)
 {
     int64_t other[3] = {node[0], node[1], node[2]};
     float sign = 1;
@@ -143,34 +148,41 @@ static float difference(const ttiw_plan *plan, const float *array, const int64_t
 {
     float sum = 0;
     for (int j = 0; j < plan->problem.order / 2 && plan->problem.shape[axis] > 1; j++)
-        sum += plan->weights[j] * (neighbour(plan, array, node, axis, j + 1 - is_flux, is_flux) - neighbour(plan, array, node, axis, -j - is_flux, is_flux));
+        sum += plan->weights[j] * (neighbour(plan, array, node, axis, j + 1 - is_flux, is_flux) -
+                                   neighbour(plan, array, node, axis, -j - is_flux, is_flux));
     return sum / (float)plan->problem.spacing[axis];
 }
 
 static void store_fluxes(ttiw_plan *plan, int32_t state, const ttiw_box *box)
 {
-    EACH_NODE(node, box) {
+    EACH_NODE(node, box)
+    {
         const medium *m = &plan->media[index_of(plan, node)];
         float gradient[2][3], along[2] = {0, 0};
         for (int k = 0; k < 6; k++)
-            along[k / 3] += m->axis[k % 3] * (gradient[k / 3][k % 3] = difference(plan, field_of(plan, state, k / 3), node, k % 3, 0));
+            along[k / 3] += m->axis[k % 3] *
+                            (gradient[k / 3][k % 3] = difference(plan, field_of(plan, state, k / 3), node, k % 3, 0));
         for (int k = 0; k < 6; k++)
             plan->fluxes[k * plan->nodes + index_of(plan, node)] =
-                m->isotropic[k / 3] * gradient[k / 3][k % 3] + m->axis[k % 3] * (m->coupling[k / 3][0] * along[0] + m->coupling[k / 3][1] * along[1]);
+                m->isotropic[k / 3] * gradient[k / 3][k % 3] +
+                m->axis[k % 3] * (m->coupling[k / 3][0] * along[0] + m->coupling[k / 3][1] * along[1]);
     }
 }
 
 static void update(ttiw_plan *plan, int32_t state, const ttiw_box *box)
 {
-    EACH_NODE(node, box) {
+    EACH_NODE(node, box)
+    {
         int64_t at = index_of(plan, node);
         const medium *m = &plan->media[at];
         for (int u = 0; u < 2; u++) {
-            float divergence = 0, now = field_of(plan, state, u)[at], *other = &field_of(plan, state, TTIW_FIELD_P_OTHER + u)[at];
+            float divergence = 0, now = field_of(plan, state, u)[at],
+                  *other = &field_of(plan, state, TTIW_FIELD_P_OTHER + u)[at];
             for (int a = 0; a < 3; a++)
                 divergence += difference(plan, plan->fluxes + (3 * u + a) * plan->nodes, node, a, 1);
             float change = now - *other;
-            *other = plan->problem.free_surface && node[2] == 0 ? 0 : now + (change - m->w * change + m->scale * divergence);
+            *other =
+                plan->problem.free_surface && node[2] == 0 ? 0 : now + (change - m->w * change + m->scale * divergence);
         }
     }
 }

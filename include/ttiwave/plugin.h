@@ -88,10 +88,10 @@ enum { TTIW_SCHEME_STAGGERED = 0, TTIW_SCHEME_COLLOCATED = 1 };
 
 typedef struct ttiw_problem {
     uint32_t struct_size;
-    int32_t type;   /**< The element type to compute in; one that the backend offers. */
-    int32_t device; /**< Below what count_devices gave. */
-    int32_t scheme; /**< TTIW_SCHEME_*. Decline any that you do not know. */
-    int32_t order;  /**< Even, from 2 to 16. */
+    int32_t type;         /**< The element type to compute in; one that the backend offers. */
+    int32_t device;       /**< Below what count_devices gave. */
+    int32_t scheme;       /**< TTIW_SCHEME_*. Decline any that you do not know. */
+    int32_t order;        /**< Even, from 2 to 16. */
     int32_t free_surface; /**< Non-zero: at z = 0, p and m are zero and odd, and the z flux is even. */
     int32_t states;       /**< How many share the model. All start at zero. */
     uint32_t constant;    /**< Bit k: property k is constants[k] at every node. Only a chance to save memory. */

@@ -211,9 +211,9 @@ typedef struct ttiw_statistics {
     uint32_t reserved;
     int64_t shots;         /**< Modelled. */
     int64_t resumed_shots; /**< Taken over from a run that had stopped. */
-    double node_steps;    /**< Nodes advanced, summed over steps. */
-    double setup_seconds; /**< Reading and checking the model, and loading it into the backend. */
-    double step_seconds;  /**< In the time loop. */
+    double node_steps;     /**< Nodes advanced, summed over steps. */
+    double setup_seconds;  /**< Reading and checking the model, and loading it into the backend. */
+    double step_seconds;   /**< In the time loop. */
 } ttiw_statistics;
 
 TTIW_API ttiw_status ttiw_solver_statistics(const ttiw_solver *solver, ttiw_statistics *statistics);

@@ -14,8 +14,10 @@
 /* The host keeps boxes under 2^32 nodes. */
 TTIW_FN int64_t ttiw_box_item_index(const ttiw_task *task, int64_t item)
 {
-    uint32_t ny = (uint32_t)(task->hi[1] - task->lo[1]), nz = (uint32_t)(task->hi[2] - task->lo[2]), row = (uint32_t)item / nz;
-    return ttiw_field_index(&task->layout, task->first_state, task->lo[0] + row / ny, task->lo[1] + row % ny, task->lo[2] + (uint32_t)item % nz);
+    uint32_t ny = (uint32_t)(task->hi[1] - task->lo[1]), nz = (uint32_t)(task->hi[2] - task->lo[2]),
+             row = (uint32_t)item / nz;
+    return ttiw_field_index(&task->layout, task->first_state, task->lo[0] + row / ny, task->lo[1] + row % ny,
+                            task->lo[2] + (uint32_t)item % nz);
 }
 
 /* Moves the task's box between contiguous staging and the first buffer. An item is a node. */
@@ -35,7 +37,8 @@ TTIW_FN bool ttiw_task_has_state(const ttiw_task *task, int64_t state)
 }
 
 /* Neighbouring threads read far apart, so each reads a row as aligned quads, in a third of the requests. */
-TTIW_FN float ttiw_sum_taps(const ttiw_layout *layout, TTIW_GLOBAL const float *field, TTIW_GLOBAL const ttiw_packed_point *point)
+TTIW_FN float ttiw_sum_taps(const ttiw_layout *layout, TTIW_GLOBAL const float *field,
+                            TTIW_GLOBAL const ttiw_packed_point *point)
 {
     enum { QUADS = TTIW_TILE / 4 + 1 };
     int skipped = point->lo[2] % 4, end = skipped + point->size[2];
@@ -50,7 +53,8 @@ TTIW_FN float ttiw_sum_taps(const ttiw_layout *layout, TTIW_GLOBAL const float *
         TTIW_FOR(j, TTIW_TILE) {
             float row_sum = 0;
             TTIW_FOR(q, QUADS) {
-                ttiw_quad quad = ttiw_load_if(j < rows && 4 * q < end, field, i * layout->stride[0] + j * layout->stride[1] + (int64_t)4 * q);
+                ttiw_quad quad = ttiw_load_if(j < rows && 4 * q < end, field,
+                                              i * layout->stride[0] + j * layout->stride[1] + (int64_t)4 * q);
                 TTIW_FOR(n, 4)
                     row_sum = ttiw_fmaf(down[4 * q + n], quad.at[n], row_sum);
             }
@@ -104,7 +108,8 @@ TTIW_ITEM(inject)
         sums[1] = ttiw_fmaf(point->weights[1], value, sums[1]);
     }
     const ttiw_layout *layout = &task->layout;
-    float scale = arrays->at[TTIW_MEDIUM + TTIW_SCALE][ttiw_coefficient_index(layout, TTIW_SCALE, node[0], node[1], node[2])];
+    float scale =
+        arrays->at[TTIW_MEDIUM + TTIW_SCALE][ttiw_coefficient_index(layout, TTIW_SCALE, node[0], node[1], node[2])];
     int64_t at = ttiw_field_index(layout, tile->state, node[0], node[1], node[2]);
     TTIW_UNROLL
     for (int u = 0; u < 2; u++)
@@ -153,9 +158,9 @@ TTIW_ITEM(norm_merge)
 }
 
 /* Orders 12 and 16 have no fused kernel, and a radius that the compiler knows lets it gather their loads. */
-#define TTIW_WITH_RADIUS(pass) \
-    (task->layout.radius == 6   ? pass(task, arrays, (uint32_t)item, 6) \
-     : task->layout.radius == 8 ? pass(task, arrays, (uint32_t)item, 8) \
+#define TTIW_WITH_RADIUS(pass)                                                                                         \
+    (task->layout.radius == 6   ? pass(task, arrays, (uint32_t)item, 6)                                                \
+     : task->layout.radius == 8 ? pass(task, arrays, (uint32_t)item, 8)                                                \
                                 : pass(task, arrays, (uint32_t)item, task->layout.radius))
 
 TTIW_ITEM(flux_pass)

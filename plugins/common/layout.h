@@ -39,9 +39,9 @@ typedef struct ttiw_layout {
 
 /* The buffers that a kernel can see. */
 enum {
-    TTIW_NOW,                      /* p, then m, at time t. */
-    TTIW_OTHER = TTIW_NOW + 2,     /* The other time level. */
-    TTIW_MEDIUM = TTIW_OTHER + 2,  /* The coefficients. */
+    TTIW_NOW,                                    /* p, then m, at time t. */
+    TTIW_OTHER = TTIW_NOW + 2,                   /* The other time level. */
+    TTIW_MEDIUM = TTIW_OTHER + 2,                /* The coefficients. */
     TTIW_WORK = TTIW_MEDIUM + TTIW_COEFFICIENTS, /* Staging, samples or fluxes. */
     TTIW_TABLE,                                  /* Points. */
     TTIW_BUFFERS
@@ -60,7 +60,7 @@ typedef struct ttiw_task {
     int64_t lo[3], hi[3];
     int64_t first_state, states;
     int64_t work_offset;
-    int64_t count; /* Of points, of tiles of points, or of planes that a block marches through. */
+    int64_t count;     /* Of points, of tiles of points, or of planes that a block marches through. */
     int64_t rehearsal; /* Non-zero: a step writes back the values that it found. */
 } ttiw_task;
 

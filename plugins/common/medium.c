@@ -22,7 +22,8 @@ static void pack_run(double (*restrict property)[RUN], int64_t count, double dt,
     }
     for (int64_t n = 0; n < count; n++) {
         double density = property[TTIW_DENSITY][n], f = property[TTIW_F][n], eta = property[TTIW_ETA][n];
-        double stiffness = f + 2 * property[TTIW_EPSILON][n], length = sqrt(stiffness / density), mix = sqrt(f / stiffness);
+        double stiffness = f + 2 * property[TTIW_EPSILON][n], length = sqrt(stiffness / density),
+               mix = sqrt(f / stiffness);
         c[TTIW_SHEAR][n] = (1 - f) / density;
         for (int a = 0; a < 3; a++)
             c[TTIW_AXIS_X + a][n] *= length;
@@ -76,7 +77,8 @@ static void pack_row(void *argument, int64_t row)
         double property[TTIW_PROPERTY_COUNT][RUN], c[TTIW_COEFFICIENTS][RUN];
         ttiw_box whole = {0}, run = {{x, y, z}, {x + 1, y + 1, TTIW_MIN(z + RUN, length)}};
         for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
-            ttiw_view from = ttiw_view_of_piece(&job->from[k], &whole, &run), to = ttiw_packed_view(&run, TTIW_FLOAT64, property[k]);
+            ttiw_view from = ttiw_view_of_piece(&job->from[k], &whole, &run),
+                      to = ttiw_packed_view(&run, TTIW_FLOAT64, property[k]);
             ttiw_copy_view(&to, &from, &run);
         }
         pack_run(property, run.hi[2] - z, plan->problem.dt, c);
@@ -84,7 +86,8 @@ static void pack_row(void *argument, int64_t row)
         if (plan->problem.free_surface && job->box.lo[2] + z == 0)
             c[TTIW_SCALE][0] = 0;
         for (int k = 0; k < TTIW_COEFFICIENTS; k++) {
-            ttiw_view from = ttiw_packed_view(&run, TTIW_FLOAT64, c[k]), to = ttiw_view_of_piece(&job->to[k], &whole, &run);
+            ttiw_view from = ttiw_packed_view(&run, TTIW_FLOAT64, c[k]),
+                      to = ttiw_view_of_piece(&job->to[k], &whole, &run);
             if (!(skipped & BIT(k)))
                 ttiw_copy_view(&to, &from, &run);
         }
@@ -125,7 +128,8 @@ ttiw_status ttiw_plan_write_model(ttiw_plan *plan, const ttiw_box *box, const tt
             job.from[k] = ttiw_view_of_piece(properties[k], box, &job.box);
         for (int c = 0; c < TTIW_COEFFICIENTS; c++)
             job.to[c] = destination(plan, c, &job.box);
-        plan->host->parallel_for(plan->host, ttiw_box_length(&job.box, 0) * ttiw_box_length(&job.box, 1), pack_row, &job);
+        plan->host->parallel_for(plan->host, ttiw_box_length(&job.box, 0) * ttiw_box_length(&job.box, 1), pack_row,
+                                 &job);
         if (!ttiw_traits.host_memory)
             TTIW_TRY(upload_staged(plan, &job.box));
     }

@@ -29,7 +29,8 @@ TTIW_FN ttiw_real ttiw_dot(const ttiw_real *a, const ttiw_real *b)
 TTIW_FN void ttiw_flux(const ttiw_real *c, ttiw_real *p, ttiw_real *m)
 {
     const ttiw_real *axis = c + TTIW_AXIS_X;
-    ttiw_real across = TTIW_FMA(axis[2], axis[2], TTIW_FMA(axis[1], axis[1], TTIW_FMA(axis[0], axis[0], c[TTIW_SHEAR])));
+    ttiw_real across =
+        TTIW_FMA(axis[2], axis[2], TTIW_FMA(axis[1], axis[1], TTIW_FMA(axis[0], axis[0], c[TTIW_SHEAR])));
     ttiw_real along_p = ttiw_dot(axis, p), along_m = ttiw_dot(axis, m);
     ttiw_real mixed = TTIW_FMA(c[TTIW_MIX_P], along_p, c[TTIW_MIX_M] * along_m);
     ttiw_real axial_p = TTIW_FMA(c[TTIW_MIX_P], mixed, -along_p), axial_m = c[TTIW_MIX_M] * mixed;

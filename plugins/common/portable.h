@@ -50,9 +50,12 @@ typedef long int64_t;
 
 #endif
 
-#define TTIW_FOR(index, count) TTIW_UNROLL for (int index = 0; (index) < (count); (index)++)
+#define TTIW_FOR(index, count)                                                                                         \
+    TTIW_UNROLL                                                                                                        \
+    for (int index = 0; (index) < (count); (index)++)
 
-/* Hides a value's history from NVIDIA's compiler, which would otherwise keep a pointer into every array in registers. */
+/* Hides a value's history from NVIDIA's compiler, which would otherwise keep a pointer into every array in registers.
+ */
 #if defined(__CUDA_ARCH__) || defined(__NV_CL_C_VERSION)
 #define TTIW_FORGET(integer) asm volatile("" : "+r"(integer))
 #else

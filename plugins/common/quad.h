@@ -59,7 +59,8 @@ TTIW_FN ttiw_quad ttiw_gradient_across(const ttiw_quad *line, const float *weigh
 }
 
 /* D+ along z, from the quads above, here and below. */
-TTIW_FN ttiw_quad ttiw_gradient_down(ttiw_quad above, ttiw_quad own, ttiw_quad below, bool at_surface, const float *weights, int radius)
+TTIW_FN ttiw_quad ttiw_gradient_down(ttiw_quad above, ttiw_quad own, ttiw_quad below, bool at_surface,
+                                     const float *weights, int radius)
 {
     float u[3 * TTIW_QUAD];
     TTIW_FOR(n, TTIW_QUAD) {
@@ -106,11 +107,12 @@ TTIW_FN void ttiw_scatter_along_x(ttiw_quad *sums, ttiw_quad flux, const float *
 {
     TTIW_FOR(k, 8)
         if (k > TTIW_HERE - radius && k <= TTIW_HERE + radius)
-            sums[k] = ttiw_add_term(k < TTIW_HERE + radius ? sums[(k + 1) % 8] : ttiw_zero_quad(), flux, TTIW_HERE - k, weights);
+            sums[k] = ttiw_add_term(k < TTIW_HERE + radius ? sums[(k + 1) % 8] : ttiw_zero_quad(), flux, TTIW_HERE - k,
+                                    weights);
 }
 
-TTIW_FN ttiw_quad ttiw_add_divergence_down(ttiw_quad sum, ttiw_quad above, ttiw_quad own, ttiw_quad below, bool at_surface,
-                                           const float *weights, int radius)
+TTIW_FN ttiw_quad ttiw_add_divergence_down(ttiw_quad sum, ttiw_quad above, ttiw_quad own, ttiw_quad below,
+                                           bool at_surface, const float *weights, int radius)
 {
     float flux[3 * TTIW_QUAD];
     TTIW_FOR(n, TTIW_QUAD) {
@@ -135,7 +137,8 @@ TTIW_FN int ttiw_stepped_nodes(const ttiw_task *task, int z)
     return task->rehearsal ? 0 : mask;
 }
 
-TTIW_FN ttiw_quad ttiw_advance_quad(ttiw_quad now, ttiw_quad before, ttiw_quad divergence, ttiw_quad scale, ttiw_quad w, int stepped)
+TTIW_FN ttiw_quad ttiw_advance_quad(ttiw_quad now, ttiw_quad before, ttiw_quad divergence, ttiw_quad scale, ttiw_quad w,
+                                    int stepped)
 {
     TTIW_FOR(n, TTIW_QUAD)
         if (stepped >> n & 1)

@@ -12,8 +12,10 @@ static ttiw_status step_in_slabs(ttiw_plan *plan, ttiw_task *task, const ttiw_bu
         int64_t lo[3], hi[3], fluxes = ttiw_flux_box(task, lo, hi);
         int64_t longest = TTIW_MAX(SHORTEST_MARCH, TTIW_MIN(fluxes / ENOUGH_ITEMS, LONGEST_MARCH));
         task->count = TTIW_CEIL_DIV(hi[0] - lo[0], TTIW_CEIL_DIV(hi[0] - lo[0], longest));
-        TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_flux_pass, task, buffers, ttiw_count_marches(task, lo, hi)));
-        TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_update_pass, task, buffers, ttiw_count_marches(task, slab.lo, slab.hi)));
+        TTIW_TRY(
+            ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_flux_pass, task, buffers, ttiw_count_marches(task, lo, hi)));
+        TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_update_pass, task, buffers,
+                                     ttiw_count_marches(task, slab.lo, slab.hi)));
     }
     return TTIW_OK;
 }
@@ -28,7 +30,8 @@ ttiw_status ttiw_plan_step(ttiw_plan *plan, ttiw_states states, const ttiw_box *
         ttiw_buffers buffers;
         ttiw_plan_prepare(plan, (ttiw_states){states.first, fused ? states.count : 1}, &task, &buffers);
         ttiw_task_set_box(&task, box);
-        TTIW_TRY(fused ? ttiw_runtime_step(plan->runtime, plan->variant, &task, &buffers) : step_in_slabs(plan, &task, &buffers, box));
+        TTIW_TRY(fused ? ttiw_runtime_step(plan->runtime, plan->variant, &task, &buffers)
+                       : step_in_slabs(plan, &task, &buffers, box));
         states.first += (int32_t)task.states;
         states.count -= (int32_t)task.states;
     }
@@ -47,7 +50,8 @@ ttiw_status ttiw_plan_zero(ttiw_plan *plan, ttiw_states states)
     const ttiw_layout *layout = &plan->footprint.layout;
     for (int k = 0; k < 4; k++)
         TTIW_TRY(ttiw_runtime_zero(plan->runtime, plan->fields[k / 2][k % 2],
-                                   ttiw_field_index(layout, states.first, 0, 0, 0), states.count * layout->state_stride));
+                                   ttiw_field_index(layout, states.first, 0, 0, 0),
+                                   states.count * layout->state_stride));
     memset(plan->parity + states.first, 0, (size_t)states.count);
     return TTIW_OK;
 }
@@ -58,7 +62,8 @@ ttiw_status ttiw_plan_copy(ttiw_plan *plan, int32_t to_state, int32_t from_state
     int64_t to = ttiw_field_index(layout, to_state, 0, 0, 0), from = ttiw_field_index(layout, from_state, 0, 0, 0);
     for (int k = 0; k < 4 && to != from; k++)
         TTIW_TRY(ttiw_runtime_copy(plan->runtime, plan->fields[(k / 2) ^ plan->parity[to_state]][k % 2], to,
-                                   plan->fields[(k / 2) ^ plan->parity[from_state]][k % 2], from, layout->state_stride));
+                                   plan->fields[(k / 2) ^ plan->parity[from_state]][k % 2], from,
+                                   layout->state_stride));
     return TTIW_OK;
 }
 

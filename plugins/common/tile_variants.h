@@ -10,12 +10,16 @@
 
 /* X(radius, lanes, rows, planar), with the best guess for each radius first. */
 #define TTIW_TILES(X)                                                                                                  \
-    X(4, 8, 32, 0) X(4, 10, 25, 0) X(4, 16, 16, 0) X(3, 10, 25, 0) X(2, 16, 16, 0) X(2, 10, 25, 0) X(1, 16, 16, 0) \
-    X(4, 32, 2, 1) X(4, 16, 4, 1) X(3, 16, 4, 1) X(2, 16, 4, 1) X(1, 16, 4, 1)
+    X(4, 8, 32, 0)                                                                                                     \
+    X(4, 10, 25, 0) X(4, 16, 16, 0) X(3, 10, 25, 0) X(2, 16, 16, 0) X(2, 10, 25, 0) X(1, 16, 16, 0) X(4, 32, 2, 1)     \
+        X(4, 16, 4, 1) X(3, 16, 4, 1) X(2, 16, 4, 1) X(1, 16, 4, 1)
 #define TTIW_TILE_NAME(lanes, rows) "portable-" #lanes "x" #rows
 
 #define TTIW_MOST_VARIANTS 16
-#define TTIW_PLANES_OPTION {"planes", "the most planes along x that a block marches through"}
+#define TTIW_PLANES_OPTION                                                                                             \
+    {                                                                                                                  \
+        "planes", "the most planes along x that a block marches through"                                               \
+    }
 
 typedef struct ttiw_variant {
     const char *kernel;
@@ -48,10 +52,13 @@ static inline bool ttiw_wants_two_passes(const ttiw_host *host)
 /* As ttiw_runtime_accept. `known` says that the `kernel` option names one of the backend's own. */
 static inline ttiw_status ttiw_accept_tiles(const ttiw_host *host, const ttiw_problem *problem, bool known, bool *fused)
 {
-#define TTIW_OR_ALLOWED(radius, lanes, rows, planar) known = known || ttiw_kernel_is_allowed(host, TTIW_TILE_NAME(lanes, rows));
+#define TTIW_OR_ALLOWED(radius, lanes, rows, planar)                                                                   \
+    known = known || ttiw_kernel_is_allowed(host, TTIW_TILE_NAME(lanes, rows));
     TTIW_TILES(TTIW_OR_ALLOWED)
     if (!known && !ttiw_wants_two_passes(host))
-        return host->reject_option(host, "kernel", "there is no such kernel; try portable or two-pass, and --verbose lists those that are timed");
+        return host->reject_option(
+            host, "kernel",
+            "there is no such kernel; try portable or two-pass, and --verbose lists those that are timed");
     *fused = problem->order <= 2 * TTIW_TILED_RADIUS && !ttiw_wants_two_passes(host);
     int64_t planes = 0;
     return host->option_integer(host, "planes", 1, 1 << 24, &planes);
@@ -62,8 +69,10 @@ static inline bool ttiw_tile_suits(ttiw_tile_shape shape, const ttiw_layout *lay
     return shape.radius == layout->radius && shape.planar == (layout->shape[1] == 1);
 }
 
-/* Pairs kernels with column lengths. If none is the one asked for, all stay, so that one job file serves 2-D and 3-D. */
-static inline ttiw_status ttiw_list_variants(const ttiw_host *host, const ttiw_variants *kernels, ttiw_variants *variants)
+/* Pairs kernels with column lengths. If none is the one asked for, all stay, so that one job file serves 2-D and 3-D.
+ */
+static inline ttiw_status ttiw_list_variants(const ttiw_host *host, const ttiw_variants *kernels,
+                                             ttiw_variants *variants)
 {
     static const int64_t lengths[] = {512, 128};
     int64_t asked = 0;

@@ -1,5 +1,6 @@
 /*
- * The portable fused kernel, for CUDA, HIP and OpenCL. It assumes no warp size, and needs under 48 KiB of shared memory.
+ * The portable fused kernel, for CUDA, HIP and OpenCL. It assumes no warp size, and needs under 48 KiB of shared
+ * memory.
  *
  * A thread keeps its quad's planes along x, and the sums that their x fluxes scatter into, in registers. The current
  * plane and its y and z fluxes pass through shared memory. Loads are issued a plane ahead of their use.
@@ -19,7 +20,8 @@ typedef struct ttiw_fetch {
 } ttiw_fetch;
 
 /* For a row and a lane of the block, or of the halo around it. */
-TTIW_FN ttiw_fetch ttiw_fetch_at(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_column column, int row, int lane)
+TTIW_FN ttiw_fetch ttiw_fetch_at(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_column column, int row,
+                                 int lane)
 {
     int y = shape.planar ? 0 : column.y - shape.radius + row, z = column.z + TTIW_QUAD * (lane - 1);
     ttiw_fetch fetch;
@@ -30,12 +32,15 @@ TTIW_FN ttiw_fetch ttiw_fetch_at(const ttiw_layout *layout, ttiw_tile_shape shap
 }
 
 /* The outer lanes fetch the halo along z, and the first of the other threads that along y. */
-TTIW_FN ttiw_fetch ttiw_halo_fetch(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_column column, int row, int lane)
+TTIW_FN ttiw_fetch ttiw_halo_fetch(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_column column, int row,
+                                   int lane)
 {
     if (lane == 0 || lane == shape.lanes - 1)
         return ttiw_fetch_at(layout, shape, column, row, lane == 0 ? -1 : shape.lanes);
     int index = row * (shape.lanes - 2) + lane - 1, halo_row = index / shape.lanes;
-    ttiw_fetch fetch = ttiw_fetch_at(layout, shape, column, halo_row + 1 - shape.radius + (halo_row < shape.radius - 1 ? 0 : shape.rows), index % shape.lanes);
+    ttiw_fetch fetch = ttiw_fetch_at(layout, shape, column,
+                                     halo_row + 1 - shape.radius + (halo_row < shape.radius - 1 ? 0 : shape.rows),
+                                     index % shape.lanes);
     if (shape.planar || halo_row >= 2 * shape.radius - 1) {
         fetch.inside = false;
         fetch.slot = -1;
@@ -43,19 +48,22 @@ TTIW_FN ttiw_fetch ttiw_halo_fetch(const ttiw_layout *layout, ttiw_tile_shape sh
     return fetch;
 }
 
-TTIW_FN ttiw_quad ttiw_fetch_field(const ttiw_layout *layout, TTIW_GLOBAL const float *field, int state, int x, ttiw_fetch fetch)
+TTIW_FN ttiw_quad ttiw_fetch_field(const ttiw_layout *layout, TTIW_GLOBAL const float *field, int state, int x,
+                                   ttiw_fetch fetch)
 {
-    return ttiw_load_if(fetch.inside && x >= 0 && x < (int)layout->shape[0], field, ttiw_field_index(layout, state, x, 0, fetch.offset));
+    return ttiw_load_if(fetch.inside && x >= 0 && x < (int)layout->shape[0], field,
+                        ttiw_field_index(layout, state, x, 0, fetch.offset));
 }
 
-TTIW_FN ttiw_quad ttiw_fetch_coefficient(const ttiw_layout *layout, const ttiw_arrays *arrays, int c, int x, ttiw_fetch fetch)
+TTIW_FN ttiw_quad ttiw_fetch_coefficient(const ttiw_layout *layout, const ttiw_arrays *arrays, int c, int x,
+                                         ttiw_fetch fetch)
 {
     return ttiw_load_if(fetch.inside && x >= 0 && x < (int)layout->shape[0], arrays->at[TTIW_MEDIUM + c],
                         ttiw_coefficient_index(layout, c, x, 0, fetch.offset));
 }
 
-TTIW_FN void ttiw_tile_gradient(const ttiw_layout *layout, ttiw_tile_shape shape, const ttiw_quad *planes, TTIW_LOCAL const float4 *own,
-                                bool at_surface, ttiw_quad *gradient)
+TTIW_FN void ttiw_tile_gradient(const ttiw_layout *layout, ttiw_tile_shape shape, const ttiw_quad *planes,
+                                TTIW_LOCAL const float4 *own, bool at_surface, ttiw_quad *gradient)
 {
     ttiw_quad rows[8];
     TTIW_FOR(k, 8) {
@@ -64,31 +72,39 @@ TTIW_FN void ttiw_tile_gradient(const ttiw_layout *layout, ttiw_tile_shape shape
     }
     gradient[0] = ttiw_gradient_across(planes, layout->weights[0], shape.radius);
     gradient[1] = shape.planar ? ttiw_zero_quad() : ttiw_gradient_across(rows, layout->weights[1], shape.radius);
-    gradient[2] = ttiw_gradient_down(ttiw_unpack(own[-1]), planes[TTIW_HERE], ttiw_unpack(own[1]), at_surface, layout->weights[2], shape.radius);
+    gradient[2] = ttiw_gradient_down(ttiw_unpack(own[-1]), planes[TTIW_HERE], ttiw_unpack(own[1]), at_surface,
+                                     layout->weights[2], shape.radius);
 }
 
-TTIW_FN ttiw_quad ttiw_tile_divergence(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_quad sum, const ttiw_quad *flux,
-                                       TTIW_LOCAL const float4 *along_y, TTIW_LOCAL const float4 *along_z, bool at_surface)
+TTIW_FN ttiw_quad ttiw_tile_divergence(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_quad sum,
+                                       const ttiw_quad *flux, TTIW_LOCAL const float4 *along_y,
+                                       TTIW_LOCAL const float4 *along_z, bool at_surface)
 {
-    sum = ttiw_add_divergence_down(sum, ttiw_unpack(along_z[-1]), flux[2], ttiw_unpack(along_z[1]), at_surface, layout->weights[2], shape.radius);
+    sum = ttiw_add_divergence_down(sum, ttiw_unpack(along_z[-1]), flux[2], ttiw_unpack(along_z[1]), at_surface,
+                                   layout->weights[2], shape.radius);
     TTIW_FOR(k, 8)
         if (!shape.planar && k - 4 >= -shape.radius && k - 4 < shape.radius)
-            sum = ttiw_add_term(sum, k == 4 ? flux[1] : ttiw_unpack(along_y[(k - 4) * shape.lanes]), k - 4, layout->weights[1]);
+            sum = ttiw_add_term(sum, k == 4 ? flux[1] : ttiw_unpack(along_y[(k - 4) * shape.lanes]), k - 4,
+                                layout->weights[1]);
     return sum;
 }
 
-TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, ttiw_tile_shape shape, TTIW_LOCAL float4 *shared,
-                             uint32_t block, int thread)
+TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, ttiw_tile_shape shape,
+                             TTIW_LOCAL float4 *shared, uint32_t block, int thread)
 {
     const ttiw_layout *layout = &task->layout;
-    const int radius = shape.radius, lane = thread % shape.lanes, row = thread / shape.lanes, threads = shape.lanes * shape.rows;
-    const int plane_quads = TTIW_PLANE_QUADS(radius, shape.lanes, shape.rows), oldest = TTIW_HERE + 1 - radius, newest = TTIW_HERE + radius;
+    const int radius = shape.radius, lane = thread % shape.lanes, row = thread / shape.lanes,
+              threads = shape.lanes * shape.rows;
+    const int plane_quads = TTIW_PLANE_QUADS(radius, shape.lanes, shape.rows), oldest = TTIW_HERE + 1 - radius,
+              newest = TTIW_HERE + radius;
     const ttiw_column column = ttiw_column_of(task, shape, block, row);
-    ttiw_fetch own = ttiw_fetch_at(layout, shape, column, row, lane), halo = ttiw_halo_fetch(layout, shape, column, row, lane);
+    ttiw_fetch own = ttiw_fetch_at(layout, shape, column, row, lane),
+               halo = ttiw_halo_fetch(layout, shape, column, row, lane);
     const int z = column.z + TTIW_QUAD * (lane - 1), stepped = ttiw_stepped_nodes(task, z);
     const bool at_surface = layout->free_surface && z == 0;
-    const bool updates = own.inside && lane > 0 && lane < shape.lanes - 1 && z < (int)task->hi[2] &&
-                         (shape.planar || (row >= radius && row <= shape.rows - radius && column.y - radius + row < (int)task->hi[1]));
+    const bool updates =
+        own.inside && lane > 0 && lane < shape.lanes - 1 && z < (int)task->hi[2] &&
+        (shape.planar || (row >= radius && row <= shape.rows - radius && column.y - radius + row < (int)task->hi[1]));
     TTIW_LOCAL float4 *fluxes = shared + 2 * plane_quads + thread;
 
     int x = column.x - radius;
@@ -96,7 +112,9 @@ TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, t
     TTIW_FOR(u, 2) {
         TTIW_FOR(k, 8) {
             sums[u][k] = ttiw_zero_quad();
-            planes[u][k] = k > oldest && k <= newest ? ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state, x + k - TTIW_HERE - 1, own) : ttiw_zero_quad();
+            planes[u][k] = k > oldest && k <= newest ? ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state,
+                                                                        x + k - TTIW_HERE - 1, own)
+                                                     : ttiw_zero_quad();
         }
         next[u] = ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state, x + radius, own);
         next_halo[u] = ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state, x, halo);
@@ -143,14 +161,16 @@ TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, t
 
         TTIW_FOR(u, 2) {
             if (updates)
-                sums[u][TTIW_HERE] = ttiw_tile_divergence(layout, shape, sums[u][TTIW_HERE], flux[u], fluxes + u * threads, fluxes + (2 + u) * threads, at_surface);
+                sums[u][TTIW_HERE] = ttiw_tile_divergence(layout, shape, sums[u][TTIW_HERE], flux[u],
+                                                          fluxes + u * threads, fluxes + (2 + u) * threads, at_surface);
             ttiw_quad done = ttiw_zero_quad(), now = done;
             TTIW_FOR(k, 4) {
                 done = k == oldest ? sums[u][k] : done;
                 now = k == oldest ? planes[u][k] : now;
             }
             if (target.inside)
-                *(TTIW_GLOBAL float4 *)(arrays->at[TTIW_OTHER + u] + ttiw_field_index(layout, column.state, behind, 0, own.offset)) =
+                *(TTIW_GLOBAL float4 *)(arrays->at[TTIW_OTHER + u] +
+                                        ttiw_field_index(layout, column.state, behind, 0, own.offset)) =
                     ttiw_pack(ttiw_advance_quad(now, before[u], done, scale, w, stepped));
         }
     }

@@ -84,10 +84,13 @@ static inline int64_t ttiw_count_blocks(const ttiw_task *task, ttiw_tile_shape s
  */
 static inline void ttiw_cut_columns(ttiw_task *task, ttiw_tile_shape shape, int64_t resident, int64_t longest)
 {
-    int64_t planes = task->hi[0] - task->lo[0], fewest = (planes + longest - 1) / longest, best = 1, least_work = INT64_MAX;
-    for (int64_t chunks = fewest; chunks <= planes && chunks < fewest + 4 * resident; chunks += 1 + (chunks - fewest) / 16) {
+    int64_t planes = task->hi[0] - task->lo[0], fewest = (planes + longest - 1) / longest, best = 1,
+            least_work = INT64_MAX;
+    for (int64_t chunks = fewest; chunks <= planes && chunks < fewest + 4 * resident;
+         chunks += 1 + (chunks - fewest) / 16) {
         task->count = (planes + chunks - 1) / chunks;
-        int64_t work = (ttiw_count_blocks(task, shape) + resident - 1) / resident * (task->count + 2 * (int64_t)shape.radius + 1);
+        int64_t work =
+            (ttiw_count_blocks(task, shape) + resident - 1) / resident * (task->count + 2 * (int64_t)shape.radius + 1);
         if (work < least_work) {
             least_work = work;
             best = task->count;

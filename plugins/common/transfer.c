@@ -21,7 +21,8 @@ static bool can_defer(const ttiw_transfer *transfer, const ttiw_view *to)
 {
     ttiw_view packed = ttiw_packed_view(&transfer->box, TTIW_FLOAT32, NULL);
     return transfer->flags & TTIW_TRANSFER_DEFERRED && ttiw_traits.start_download && to->type == packed.type &&
-           memcmp(to->strides, packed.strides, sizeof packed.strides) == 0 && ttiw_box_nodes(&transfer->box) <= INT32_MAX;
+           memcmp(to->strides, packed.strides, sizeof packed.strides) == 0 &&
+           ttiw_box_nodes(&transfer->box) <= INT32_MAX;
 }
 
 /* False if the device has no room for a copy of the box. */

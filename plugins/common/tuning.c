@@ -29,7 +29,8 @@ static ttiw_status time_variant(ttiw_plan *plan, int32_t variant, const ttiw_box
     ttiw_task_set_box(&task, box);
     task.rehearsal = 1;
     double start = 0;
-    for (int64_t k = ttiw_traits.host_memory ? 0 : -1; k < repeats; k++) { /* A device's first launch loads the kernel. */
+    for (int64_t k = ttiw_traits.host_memory ? 0 : -1; k < repeats;
+         k++) { /* A device's first launch loads the kernel. */
         if (k == 0) {
             TTIW_TRY(ttiw_runtime_wait(plan->runtime));
             start = seconds_now();
@@ -46,9 +47,9 @@ static ttiw_status write_key(const ttiw_plan *plan, char *key, size_t size)
     const ttiw_problem *problem = &plan->problem;
     ttiw_device device = {.struct_size = sizeof device};
     TTIW_TRY(ttiw_runtime_describe(plan->host, problem->device, &device));
-    snprintf(key, size, "tuning %d|%s|%s|%lld %lld %lld|%d %d %d %x|%d", KEY_VERSION, device.name, device.runtime, (long long)problem->shape[0],
-             (long long)problem->shape[1], (long long)problem->shape[2], problem->scheme, problem->order, problem->states,
-             plan->footprint.constant, ttiw_runtime_variants(plan->runtime));
+    snprintf(key, size, "tuning %d|%s|%s|%lld %lld %lld|%d %d %d %x|%d", KEY_VERSION, device.name, device.runtime,
+             (long long)problem->shape[0], (long long)problem->shape[1], (long long)problem->shape[2], problem->scheme,
+             problem->order, problem->states, plan->footprint.constant, ttiw_runtime_variants(plan->runtime));
     return TTIW_OK;
 }
 
@@ -73,9 +74,11 @@ static ttiw_status search(ttiw_plan *plan, const char *key, bool insisted)
     int32_t variants = ttiw_runtime_variants(plan->runtime);
     ttiw_box box = ttiw_whole_box(problem->shape);
     double job_nodes = (double)problem->expected_steps * (double)ttiw_box_nodes(&box);
-    if (ttiw_traits.host_memory && problem->shape[1] > 1) /* A CPU's blocks do not depend on x, and its steps are slow. */
+    if (ttiw_traits.host_memory &&
+        problem->shape[1] > 1) /* A CPU's blocks do not depend on x, and its steps are slow. */
         box.hi[0] = TTIW_MIN(box.hi[0], SLAB_PLANES);
-    double wanted = LEAST_TRIAL_NODES * (ttiw_traits.host_memory ? 0.1 : 5) / (double)(ttiw_box_nodes(&box) * problem->states);
+    double wanted =
+        LEAST_TRIAL_NODES * (ttiw_traits.host_memory ? 0.1 : 5) / (double)(ttiw_box_nodes(&box) * problem->states);
     int64_t repeats = (int64_t)fmin(ceil(wanted), 20);
     if (!insisted && job_nodes < REPAYMENT * (double)(variants * (repeats + 1) * ttiw_box_nodes(&box)))
         return TTIW_OK;

@@ -42,7 +42,8 @@ TTIW_HOST_FN int64_t ttiw_count_marches(const ttiw_task *task, const int64_t *lo
 TTIW_FN int ttiw_locate_march(const ttiw_task *task, const int64_t *lo, const int64_t *hi, uint32_t item, int *node)
 {
     uint32_t rows = ttiw_patch_rows(lo, hi), row = item / TTIW_PATCH_LENGTH, patch = row / rows;
-    uint32_t along_z = (uint32_t)(hi[2] - lo[2] - 1) / TTIW_PATCH_LENGTH + 1, along_y = (uint32_t)(hi[1] - lo[1] - 1) / rows + 1;
+    uint32_t along_z = (uint32_t)(hi[2] - lo[2] - 1) / TTIW_PATCH_LENGTH + 1,
+             along_y = (uint32_t)(hi[1] - lo[1] - 1) / rows + 1;
     node[0] = (int)lo[0] + (int)(patch / along_z / along_y) * (int)task->count;
     node[1] = (int)lo[1] + (int)(patch / along_z % along_y * rows + row % rows);
     node[2] = (int)lo[2] + (int)(patch % along_z * TTIW_PATCH_LENGTH + item % TTIW_PATCH_LENGTH);
@@ -50,7 +51,8 @@ TTIW_FN int ttiw_locate_march(const ttiw_task *task, const int64_t *lo, const in
     return node[1] >= hi[1] || node[2] >= hi[2] ? 0 : left < task->count ? left : (int)task->count;
 }
 
-/* Slides a line of the 2 radius values that a difference along x needs, which ends at index TTIW_MAX_RADIUS - 1 + radius. */
+/* Slides a line of the 2 radius values that a difference along x needs, which ends at index TTIW_MAX_RADIUS - 1 +
+ * radius. */
 TTIW_FN void ttiw_slide(float *line, float newest, int radius)
 {
     TTIW_FOR(k, TTIW_LINE)
@@ -58,7 +60,8 @@ TTIW_FN void ttiw_slide(float *line, float newest, int radius)
 }
 
 /* Within `mirrored` nodes of a free surface, values above it are the odd image of those below. */
-TTIW_FN float ttiw_gradient(TTIW_GLOBAL const float *u, float own, int stride, int mirrored, const float *weights, int radius)
+TTIW_FN float ttiw_gradient(TTIW_GLOBAL const float *u, float own, int stride, int mirrored, const float *weights,
+                            int radius)
 {
     float sum = 0;
     TTIW_FOR(j, TTIW_MAX_RADIUS) {
@@ -75,7 +78,8 @@ typedef struct ttiw_flux_inputs {
     float fields[2], c[TTIW_FLUX_COEFFICIENTS];
 } ttiw_flux_inputs;
 
-TTIW_FN ttiw_flux_inputs ttiw_fetch_for_flux(const ttiw_task *task, const ttiw_arrays *arrays, bool wanted, int x, int y, int z, int radius)
+TTIW_FN ttiw_flux_inputs ttiw_fetch_for_flux(const ttiw_task *task, const ttiw_arrays *arrays, bool wanted, int x,
+                                             int y, int z, int radius)
 {
     const ttiw_layout *layout = &task->layout;
     ttiw_flux_inputs inputs = {{0, 0}, {0, 0, 0, 0, 0, 0}};
@@ -98,12 +102,14 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
     int y = node[1], z = layout->free_surface && node[2] < 0 ? -node[2] - 1 : node[2];
     bool inside = planes > 0 && y >= 0 && y < layout->shape[1] && z >= 0 && z < layout->shape[2];
     bool near_surface = layout->free_surface && z < radius;
-    TTIW_GLOBAL float *to = arrays->at[TTIW_WORK] + (node[0] - lo[0]) * plane + (y - lo[1]) * (hi[2] - lo[2]) + node[2] - lo[2];
+    TTIW_GLOBAL float *to =
+        arrays->at[TTIW_WORK] + (node[0] - lo[0]) * plane + (y - lo[1]) * (hi[2] - lo[2]) + node[2] - lo[2];
     float lines[2][TTIW_LINE];
     TTIW_FOR(k, 2 * TTIW_LINE) {
         int offset = k % TTIW_LINE - TTIW_MAX_RADIUS, x = node[0] + offset;
         bool wanted = inside && offset > -radius && offset < radius && x >= 0 && x < nx;
-        lines[k / TTIW_LINE][k % TTIW_LINE] = wanted ? arrays->at[TTIW_NOW + k / TTIW_LINE][ttiw_field_index(layout, task->first_state, x, y, z)] : 0;
+        lines[k / TTIW_LINE][k % TTIW_LINE] =
+            wanted ? arrays->at[TTIW_NOW + k / TTIW_LINE][ttiw_field_index(layout, task->first_state, x, y, z)] : 0;
     }
     ttiw_flux_inputs coming = ttiw_fetch_for_flux(task, arrays, inside, node[0], y, z, radius);
     for (int x = node[0]; x < node[0] + planes; x++, to += plane) {
@@ -120,7 +126,8 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
                 TTIW_FOR(j, TTIW_MAX_RADIUS)
                     if (j < radius)
                         flux[u][0] = ttiw_fmaf(layout->weights[0][j], here[j + 1] - here[-j], flux[u][0]);
-                flux[u][1] = ttiw_gradient(field, *here, (int)layout->stride[1], TTIW_MAX_RADIUS, layout->weights[1], radius);
+                flux[u][1] =
+                    ttiw_gradient(field, *here, (int)layout->stride[1], TTIW_MAX_RADIUS, layout->weights[1], radius);
                 flux[u][2] = near_surface ? ttiw_gradient(field, *here, 1, z, layout->weights[2], radius)
                                           : ttiw_gradient(field, *here, 1, TTIW_MAX_RADIUS, layout->weights[2], radius);
             }
@@ -132,11 +139,13 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
 }
 
 /* In order of position, as kernels that scatter along an axis must. */
-TTIW_FN float ttiw_add_divergence(float sum, TTIW_GLOBAL const float *flux, float own, int stride, const float *weights, int radius)
+TTIW_FN float ttiw_add_divergence(float sum, TTIW_GLOBAL const float *flux, float own, int stride, const float *weights,
+                                  int radius)
 {
     TTIW_FOR(k, TTIW_LINE)
         if (k - TTIW_MAX_RADIUS >= -radius && k - TTIW_MAX_RADIUS < radius)
-            sum = ttiw_fmaf(ttiw_divergence_weight(weights, k - TTIW_MAX_RADIUS), k == TTIW_MAX_RADIUS ? own : flux[(k - TTIW_MAX_RADIUS) * stride], sum);
+            sum = ttiw_fmaf(ttiw_divergence_weight(weights, k - TTIW_MAX_RADIUS),
+                            k == TTIW_MAX_RADIUS ? own : flux[(k - TTIW_MAX_RADIUS) * stride], sum);
     return sum;
 }
 
@@ -144,8 +153,9 @@ typedef struct ttiw_update_inputs {
     float fluxes[2][3], now[2], before[2], scale, w;
 } ttiw_update_inputs;
 
-TTIW_FN ttiw_update_inputs ttiw_fetch_for_update(const ttiw_task *task, const ttiw_arrays *arrays, TTIW_GLOBAL const float *flux, int64_t size,
-                                                 int64_t newest, int x, int y, int z)
+TTIW_FN ttiw_update_inputs ttiw_fetch_for_update(const ttiw_task *task, const ttiw_arrays *arrays,
+                                                 TTIW_GLOBAL const float *flux, int64_t size, int64_t newest, int x,
+                                                 int y, int z)
 {
     const ttiw_layout *layout = &task->layout;
     int64_t at = ttiw_field_index(layout, task->first_state, x, y, z);
@@ -175,7 +185,8 @@ TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *a
     float lines[2][TTIW_LINE];
     TTIW_FOR(k, 2 * TTIW_LINE) {
         int offset = k % TTIW_LINE - TTIW_MAX_RADIUS - 1;
-        lines[k / TTIW_LINE][k % TTIW_LINE] = offset >= -radius && offset < radius - 1 ? flux[3 * (k / TTIW_LINE) * size + offset * stride_x] : 0;
+        lines[k / TTIW_LINE][k % TTIW_LINE] =
+            offset >= -radius && offset < radius - 1 ? flux[3 * (k / TTIW_LINE) * size + offset * stride_x] : 0;
     }
     ttiw_update_inputs coming = ttiw_fetch_for_update(task, arrays, flux, size, (radius - 1) * stride_x, node[0], y, z);
     for (int x = node[0]; x < node[0] + planes; x++, flux += plane) {
@@ -194,7 +205,8 @@ TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *a
                     sum = ttiw_fmaf(ttiw_divergence_weight(layout->weights[0], offset), lines[u][k], sum);
                 if (offset == 0) {
                     sum = ttiw_add_divergence(sum, own + 2 * size, inputs.fluxes[u][2], 1, layout->weights[2], radius);
-                    sum = ttiw_add_divergence(sum, own + size, inputs.fluxes[u][1], stride_y, layout->weights[1], radius);
+                    sum =
+                        ttiw_add_divergence(sum, own + size, inputs.fluxes[u][1], stride_y, layout->weights[1], radius);
                 }
             }
             next[u] = ttiw_advance(inputs.now[u], inputs.before[u], sum, inputs.scale, inputs.w);

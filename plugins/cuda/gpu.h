@@ -24,7 +24,8 @@ struct ttiw_runtime {
 };
 
 /* Makes a device current for a scope, and then gives the thread back the one that it had. */
-class device_scope {
+class device_scope
+{
   public:
     explicit device_scope(int device) : wanted(device)
     {
@@ -56,7 +57,8 @@ GPU(Error_t) probe_kernels(void);
 #if defined(TTIW_HOPPER_KERNEL)
 /* Adds the kernel if it suits this device and layout. */
 ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels);
-ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task, const ttiw_buffers &buffers);
+ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task,
+                        const ttiw_buffers &buffers);
 void hopper_release(ttiw_runtime *runtime);
 #endif
 

@@ -24,18 +24,25 @@ ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout,
     cudaFuncAttributes attributes;
     int shared_bytes = 0;
     GPU_TRY(host, cudaFuncGetAttributes(&attributes, kernel.function), "loading a kernel");
-    GPU_TRY(host, cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, runtime->device), "asking about the device");
-    if (attributes.ptxVersion < 90 || (size_t)shared_bytes < sizeof(workspace) || layout->radius != RADIUS || layout->shape[0] == 1 || layout->shape[1] == 1)
+    GPU_TRY(host, cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, runtime->device),
+            "asking about the device");
+    if (attributes.ptxVersion < 90 || (size_t)shared_bytes < sizeof(workspace) || layout->radius != RADIUS ||
+        layout->shape[0] == 1 || layout->shape[1] == 1)
         return TTIW_OK;
 
-    hopper_state *state = runtime->hopper = static_cast<hopper_state *>(aligned_alloc(alignof(hopper_state), sizeof *state));
+    hopper_state *state = runtime->hopper =
+        static_cast<hopper_state *>(aligned_alloc(alignof(hopper_state), sizeof *state));
     if (!state)
         return host->fail(host, TTIW_ERR_MEMORY, "out of host memory");
     *state = {};
     /* Looked up, so that the plugin need not link the driver's library. */
-    GPU_TRY(host, cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", reinterpret_cast<void **>(&state->encode), 12000, cudaEnableDefault), "finding the tensor map encoder");
+    GPU_TRY(host,
+            cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", reinterpret_cast<void **>(&state->encode), 12000,
+                                             cudaEnableDefault),
+            "finding the tensor map encoder");
     GPU_TRY(host, cudaMalloc(&state->planes_done, sizeof *state->planes_done), "allocating");
-    GPU_TRY(host, cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(workspace)), "reserving shared memory");
+    GPU_TRY(host, cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(workspace)),
+            "reserving shared memory");
     if (state->encode)
         kernels->list[kernels->count++] = kernel;
     return TTIW_OK;
@@ -49,22 +56,30 @@ void hopper_release(ttiw_runtime *runtime)
 }
 
 /* A tensor of [state][x][y][z] over one of the buffers, read in boxes of one plane. */
-static ttiw_status encode(ttiw_runtime *runtime, const ttiw_layout &layout, const ttiw_buffers &buffers, int buffer, int lanes, int rows, CUtensorMap *map)
+static ttiw_status encode(ttiw_runtime *runtime, const ttiw_layout &layout, const ttiw_buffers &buffers, int buffer,
+                          int lanes, int rows, CUtensorMap *map)
 {
     int c = buffer - TTIW_MEDIUM;
     float *corner = static_cast<float *>(buffers.at[buffer]) + (c < 0 ? layout.origin : layout.coefficient_origin[c]);
-    const cuuint64_t lengths[] = {(cuuint64_t)layout.shape[2], (cuuint64_t)layout.shape[1], c < 0 || layout.coefficient_stride[c] ? (cuuint64_t)layout.shape[0] : 1,
+    const cuuint64_t lengths[] = {(cuuint64_t)layout.shape[2], (cuuint64_t)layout.shape[1],
+                                  c < 0 || layout.coefficient_stride[c] ? (cuuint64_t)layout.shape[0] : 1,
                                   c < 0 ? (cuuint64_t)runtime->states : 1};
-    const cuuint64_t strides[] = {layout.stride[1] * sizeof(float), layout.stride[0] * sizeof(float), layout.state_stride * sizeof(float)};
+    const cuuint64_t strides[] = {layout.stride[1] * sizeof(float), layout.stride[0] * sizeof(float),
+                                  layout.state_stride * sizeof(float)};
     const cuuint32_t box[] = {(cuuint32_t)(TTIW_QUAD * lanes), (cuuint32_t)rows, 1, 1}, steps[] = {1, 1, 1, 1};
-    CUresult result = runtime->hopper->encode(map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 4, corner, lengths, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                                              CU_TENSOR_MAP_SWIZZLE_NONE, CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
-    return result == CUDA_SUCCESS ? TTIW_OK : runtime->host->fail(runtime->host, TTIW_ERR_DEVICE, "CUDA refused a tensor map, with error %d", (int)result);
+    CUresult result = runtime->hopper->encode(map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 4, corner, lengths, strides, box,
+                                              steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
+                                              CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    return result == CUDA_SUCCESS ? TTIW_OK
+                                  : runtime->host->fail(runtime->host, TTIW_ERR_DEVICE,
+                                                        "CUDA refused a tensor map, with error %d", (int)result);
 }
 
-static ttiw_status encode_all(ttiw_runtime *runtime, const ttiw_layout &layout, const ttiw_buffers &buffers, tensor_maps *maps)
+static ttiw_status encode_all(ttiw_runtime *runtime, const ttiw_layout &layout, const ttiw_buffers &buffers,
+                              tensor_maps *maps)
 {
-    static const int inputs[UPDATE_INPUTS] = {TTIW_OTHER, TTIW_OTHER + 1, TTIW_MEDIUM + TTIW_SCALE, TTIW_MEDIUM + TTIW_W};
+    static const int inputs[UPDATE_INPUTS] = {TTIW_OTHER, TTIW_OTHER + 1, TTIW_MEDIUM + TTIW_SCALE,
+                                              TTIW_MEDIUM + TTIW_W};
     for (int u = 0; u < 2; u++)
         TTIW_TRY(encode(runtime, layout, buffers, TTIW_NOW + u, FIELD_LANES, FIELD_ROWS, &maps->now[u]));
     for (int c = 0; c < TTIW_FLUX_COEFFICIENTS; c++)
@@ -74,7 +89,8 @@ static ttiw_status encode_all(ttiw_runtime *runtime, const ttiw_layout &layout, 
     return TTIW_OK;
 }
 
-ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task, const ttiw_buffers &buffers)
+ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task,
+                        const ttiw_buffers &buffers)
 {
     auto &level = runtime->hopper->levels[buffers.at[TTIW_NOW] < buffers.at[TTIW_OTHER]];
     if (level.now != buffers.at[TTIW_NOW])
@@ -83,7 +99,8 @@ ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, cons
 
     int64_t columns = ttiw_count_blocks(&task, variant.shape), rounds = TTIW_CEIL_DIV(columns, variant.resident);
     pacing pace = {runtime->hopper->planes_done, (uint32_t)columns};
-        GPU_TRY(runtime->host, cudaMemsetAsync(pace.planes_done, 0, sizeof *pace.planes_done, runtime->stream), "zeroing");
+    GPU_TRY(runtime->host, cudaMemsetAsync(pace.planes_done, 0, sizeof *pace.planes_done, runtime->stream), "zeroing");
     void *arguments[] = {const_cast<ttiw_task *>(&task), const_cast<ttiw_buffers *>(&buffers), &level.maps, &pace};
-    return launch_kernel(runtime, variant.function, TTIW_CEIL_DIV(columns, rounds), THREADS, arguments, sizeof(workspace), "running the Hopper step");
+    return launch_kernel(runtime, variant.function, TTIW_CEIL_DIV(columns, rounds), THREADS, arguments,
+                         sizeof(workspace), "running the Hopper step");
 }

@@ -12,12 +12,13 @@
 #include "quad.h"
 #include "tiling.h"
 
-namespace hopper {
+namespace hopper
+{
 
 constexpr int RADIUS = 4, LANES = 16, ROWS = 24, THREADS = LANES * ROWS;
 constexpr int FIELD_LANES = LANES + 2, FIELD_ROWS = ROWS + 2 * RADIUS - 1;
 constexpr int INNER_LANES = LANES - 2, INNER_ROWS = ROWS - (2 * RADIUS - 1);
-constexpr int SLACK = 2;          /* Planes by which a block may lead the average. */
+constexpr int SLACK = 2;         /* Planes by which a block may lead the average. */
 constexpr int RING = RADIUS + 2; /* The current plane, those ahead that the stencil reaches, and one on its way. */
 
 #define SHAPE (ttiw_tile_shape{RADIUS, LANES, ROWS, false})
@@ -57,29 +58,36 @@ TTIW_FN int coefficient_plane(const ttiw_layout &layout, int c, int x)
     return x < 0 || x >= (int)layout.shape[0] ? -1 : layout.coefficient_stride[c] ? x : 0;
 }
 
-TTIW_FN void fetch_fields(workspace &space, const tensor_maps &maps, const ttiw_column &column, int x, int slot, uint64_t *barrier)
+TTIW_FN void fetch_fields(workspace &space, const tensor_maps &maps, const ttiw_column &column, int x, int slot,
+                          uint64_t *barrier)
 {
     TTIW_FOR(u, 2)
-        copy_box(&space.fields[slot][u], &maps.now[u], column.state, x, column.y - (2 * RADIUS - 1), column.z - 2 * TTIW_QUAD, barrier, evict_normal_policy());
+        copy_box(&space.fields[slot][u], &maps.now[u], column.state, x, column.y - (2 * RADIUS - 1),
+                 column.z - 2 * TTIW_QUAD, barrier, evict_normal_policy());
 }
 
-/* What the fluxes of plane x still lack: its coefficients, and the last `planes` planes of the fields that they reach. */
-TTIW_FN void fetch_plane(workspace &space, const tensor_maps &maps, const ttiw_layout &layout, const ttiw_column &column, int x, int stage, int last_slot, int planes)
+/* What the fluxes of plane x still lack: its coefficients, and the last `planes` planes of the fields that they reach.
+ */
+TTIW_FN void fetch_plane(workspace &space, const tensor_maps &maps, const ttiw_layout &layout,
+                         const ttiw_column &column, int x, int stage, int last_slot, int planes)
 {
     uint64_t *barrier = &space.plane_landed[stage];
     barrier_expect(barrier, 2 * planes * field_tile::bytes + TTIW_FLUX_COEFFICIENTS * flux_tile::bytes);
     for (int k = planes - 1; k >= 0; k--)
         fetch_fields(space, maps, column, x + RADIUS - k, last_slot - k, barrier);
     TTIW_FOR(c, TTIW_FLUX_COEFFICIENTS)
-        copy_box(&space.coefficients[stage][c], &maps.coefficients[c], 0, coefficient_plane(layout, c, x), column.y - RADIUS, column.z - TTIW_QUAD, barrier, evict_normal_policy());
+        copy_box(&space.coefficients[stage][c], &maps.coefficients[c], 0, coefficient_plane(layout, c, x),
+                 column.y - RADIUS, column.z - TTIW_QUAD, barrier, evict_normal_policy());
 }
 
-TTIW_FN void fetch_update_inputs(workspace &space, const tensor_maps &maps, const ttiw_layout &layout, const ttiw_column &column, int x)
+TTIW_FN void fetch_update_inputs(workspace &space, const tensor_maps &maps, const ttiw_layout &layout,
+                                 const ttiw_column &column, int x)
 {
     barrier_expect(&space.inputs_landed, UPDATE_INPUTS * inner_tile::bytes);
     TTIW_FOR(k, UPDATE_INPUTS) {
         int plane = k < SCALE ? x : coefficient_plane(layout, TTIW_SCALE + k - SCALE, x);
-        copy_box(&space.update_inputs[k], &maps.update_inputs[k], k < SCALE ? column.state : 0, plane, column.y, column.z, &space.inputs_landed,
+        copy_box(&space.update_inputs[k], &maps.update_inputs[k], k < SCALE ? column.state : 0, plane, column.y,
+                 column.z, &space.inputs_landed,
                  k >= SCALE && plane == x ? evict_first_policy() : evict_normal_policy());
     }
 }
@@ -107,27 +115,32 @@ TTIW_FN void meet(void)
     asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
 }
 
-/* A thread's way through one column. Of the 8 planes that d/dx reaches, it holds the first HELD, and the ring the rest. */
+/* A thread's way through one column. Of the 8 planes that d/dx reaches, it holds the first HELD, and the ring the rest.
+ */
 template <int HELD> struct marcher {
     ttiw_quad line[2][8];
     int y, z, slot;
     bool at_surface;
 
     __device__ __forceinline__ marcher(const ttiw_layout &layout, const ttiw_arrays &arrays, const ttiw_column &column)
-        : y(column.y - RADIUS + (int)threadIdx.x / LANES), z(column.z + TTIW_QUAD * ((int)threadIdx.x % LANES - 1)), slot(0), at_surface(layout.free_surface && z == 0)
+        : y(column.y - RADIUS + (int)threadIdx.x / LANES), z(column.z + TTIW_QUAD * ((int)threadIdx.x % LANES - 1)),
+          slot(0), at_surface(layout.free_surface && z == 0)
     {
         bool inside = y >= 0 && y < (int)layout.shape[1] && z >= 0 && z < (int)layout.shape[2];
         TTIW_FOR(k, HELD) {
             int x = column.x - RADIUS - TTIW_HERE + k;
             TTIW_FOR(u, 2)
-                line[u][k] = ttiw_load_if(inside && x >= 0 && x < (int)layout.shape[0], arrays.at[TTIW_NOW + u], ttiw_field_index(&layout, column.state, x, y, z));
+                line[u][k] = ttiw_load_if(inside && x >= 0 && x < (int)layout.shape[0], arrays.at[TTIW_NOW + u],
+                                          ttiw_field_index(&layout, column.state, x, y, z));
         }
     }
 
     /* Computes the fluxes of the next plane, and stores those along y. */
-    __device__ __forceinline__ void compute(const ttiw_layout &layout, workspace &space, uint32_t planes, ttiw_quad (&flux)[2][3])
+    __device__ __forceinline__ void compute(const ttiw_layout &layout, workspace &space, uint32_t planes,
+                                            ttiw_quad (&flux)[2][3])
     {
-        const int thread = (int)threadIdx.x, own = thread + thread / LANES * 2 + (RADIUS - 1) * FIELD_LANES + 1, stage = planes % 2;
+        const int thread = (int)threadIdx.x, own = thread + thread / LANES * 2 + (RADIUS - 1) * FIELD_LANES + 1,
+                  stage = planes % 2;
         barrier_wait(&space.plane_landed[stage], planes / 2 % 2);
         TTIW_FOR(u, 2) {
             TTIW_FOR(k, 8) {
@@ -141,7 +154,8 @@ template <int HELD> struct marcher {
                 rows[k] = k == TTIW_HERE ? line[u][k] : ttiw_unpack(centre[(k - TTIW_HERE) * FIELD_LANES]);
             flux[u][0] = ttiw_gradient_across(line[u], layout.weights[0], RADIUS);
             flux[u][1] = ttiw_gradient_across(rows, layout.weights[1], RADIUS);
-            flux[u][2] = ttiw_gradient_down(ttiw_unpack(centre[-1]), line[u][TTIW_HERE], ttiw_unpack(centre[1]), at_surface, layout.weights[2], RADIUS);
+            flux[u][2] = ttiw_gradient_down(ttiw_unpack(centre[-1]), line[u][TTIW_HERE], ttiw_unpack(centre[1]),
+                                            at_surface, layout.weights[2], RADIUS);
         }
         ttiw_quad c[TTIW_FLUX_COEFFICIENTS];
         TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
@@ -161,7 +175,8 @@ template <int HELD> struct marcher {
 };
 
 /* Warps whose rows are all halo have time and registers to spare, so they also drive the copies and keep the pace. */
-TTIW_FN void serve(const ttiw_task &task, const ttiw_arrays &arrays, const tensor_maps &maps, const pacing &pace, workspace &space)
+TTIW_FN void serve(const ttiw_task &task, const ttiw_arrays &arrays, const tensor_maps &maps, const pacing &pace,
+                   workspace &space)
 {
     const ttiw_layout &layout = task.layout;
     const bool copies = threadIdx.x == 0, paces = threadIdx.x == 32;
@@ -189,7 +204,8 @@ TTIW_FN void serve(const ttiw_task &task, const ttiw_arrays &arrays, const tenso
         }
     }
     if (paces) /* So that nobody waits for a block that has ended. */
-        atomicAdd(pace.planes_done, (pace.columns + gridDim.x - 1) / gridDim.x * (uint32_t)(task.count + 2 * RADIUS - 1) - planes);
+        atomicAdd(pace.planes_done,
+                  (pace.columns + gridDim.x - 1) / gridDim.x * (uint32_t)(task.count + 2 * RADIUS - 1) - planes);
 }
 
 TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const pacing &pace, workspace &space)
@@ -201,47 +217,60 @@ TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const paci
         const ttiw_column column = ttiw_column_of(&task, SHAPE, index, 0);
         meet();
         marcher<TTIW_HERE> march(layout, arrays, column);
-        const bool updates = lane > 0 && lane < LANES - 1 && row <= ROWS - RADIUS && march.y < (int)task.hi[1] && march.z < (int)task.hi[2];
-        const int stepped = ttiw_stepped_nodes(&task, march.z), inner = updates ? (row - RADIUS) * INNER_LANES + lane - 1 : 0;
+        const bool updates = lane > 0 && lane < LANES - 1 && row <= ROWS - RADIUS && march.y < (int)task.hi[1] &&
+                             march.z < (int)task.hi[2];
+        const int stepped = ttiw_stepped_nodes(&task, march.z),
+                  inner = updates ? (row - RADIUS) * INNER_LANES + lane - 1 : 0;
         int64_t at = ttiw_field_index(&layout, column.state, column.x, march.y, march.z);
         ttiw_quad sums[2][8] = {};
-        for (int done = 1 - 2 * RADIUS, length = column.end - column.x; done < length; done++, planes++, march.move_on()) {
+        for (int done = 1 - 2 * RADIUS, length = column.end - column.x; done < length;
+             done++, planes++, march.move_on()) {
             ttiw_quad flux[2][3];
             march.compute(layout, space, planes, flux);
             TTIW_FOR(u, 2)
                 ttiw_scatter_along_x(sums[u], flux[u][0], layout.weights[0], RADIUS);
             if (done >= 0) {
                 barrier_wait(&space.inputs_landed, updated++ % 2);
-                const ttiw_quad scale = ttiw_unpack(space.update_inputs[SCALE].at[inner]), w = ttiw_unpack(space.update_inputs[W].at[inner]);
+                const ttiw_quad scale = ttiw_unpack(space.update_inputs[SCALE].at[inner]),
+                                w = ttiw_unpack(space.update_inputs[W].at[inner]);
                 TTIW_FOR(u, 2) {
-                    float4 next = ttiw_pack(ttiw_advance_quad(march.line[u][0], ttiw_unpack(space.update_inputs[u].at[inner]), sums[u][0], scale, w, stepped));
+                    float4 next =
+                        ttiw_pack(ttiw_advance_quad(march.line[u][0], ttiw_unpack(space.update_inputs[u].at[inner]),
+                                                    sums[u][0], scale, w, stepped));
                     if (updates)
                         __stcs(reinterpret_cast<float4 *>(arrays.at[TTIW_OTHER + u] + at), next);
                 }
                 at += layout.stride[0];
             }
             TTIW_FOR(u, 2)
-                sums[u][TTIW_HERE] = ttiw_add_divergence_down(sums[u][TTIW_HERE], from_lane(flux[u][2], -1), flux[u][2], from_lane(flux[u][2], 1), march.at_surface, layout.weights[2], RADIUS);
+                sums[u][TTIW_HERE] =
+                    ttiw_add_divergence_down(sums[u][TTIW_HERE], from_lane(flux[u][2], -1), flux[u][2],
+                                             from_lane(flux[u][2], 1), march.at_surface, layout.weights[2], RADIUS);
             meet();
             TTIW_FOR(u, 2) {
-                const float4 *along_y = space.y_fluxes[planes % 2][u].at + (row <= ROWS - RADIUS ? thread : thread - LANES);
+                const float4 *along_y =
+                    space.y_fluxes[planes % 2][u].at + (row <= ROWS - RADIUS ? thread : thread - LANES);
                 TTIW_FOR(k, 8)
-                    sums[u][TTIW_HERE] = ttiw_add_term(sums[u][TTIW_HERE], k == RADIUS ? flux[u][1] : ttiw_unpack(along_y[(k - RADIUS) * LANES]), k - RADIUS, layout.weights[1]);
+                    sums[u][TTIW_HERE] = ttiw_add_term(
+                        sums[u][TTIW_HERE], k == RADIUS ? flux[u][1] : ttiw_unpack(along_y[(k - RADIUS) * LANES]),
+                        k - RADIUS, layout.weights[1]);
             }
         }
     }
 }
 
-__global__ void __launch_bounds__(THREADS, 1) step(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays, GPU_ARGUMENT tensor_maps maps, GPU_ARGUMENT pacing pace)
+__global__ void __launch_bounds__(THREADS, 1) step(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays,
+                                                   GPU_ARGUMENT tensor_maps maps, GPU_ARGUMENT pacing pace)
 {
     extern __shared__ __align__(128) char memory[];
     workspace &space = *reinterpret_cast<workspace *>(memory);
     if (threadIdx.x == 0) {
-        barrier_create(&space.plane_landed[0]); 
-        barrier_create(&space.plane_landed[1]); 
+        barrier_create(&space.plane_landed[0]);
+        barrier_create(&space.plane_landed[1]);
         barrier_create(&space.inputs_landed);
     }
-    const int first_row = __shfl_sync(~0u, (int)threadIdx.x / LANES, 0); /* A shuffle shows the compiler that it is uniform. */
+    const int first_row =
+        __shfl_sync(~0u, (int)threadIdx.x / LANES, 0); /* A shuffle shows the compiler that it is uniform. */
     if (first_row >= RADIUS && first_row <= ROWS - RADIUS)
         update(task, arrays, pace, space);
     else

@@ -7,7 +7,8 @@
 enum { ITEM_THREADS = 256 };
 
 #define ITEM_KERNEL(name)                                                                                              \
-    __global__ void __launch_bounds__(ITEM_THREADS) name##_kernel(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays, int64_t items) \
+    __global__ void __launch_bounds__(ITEM_THREADS, 2)                                                                 \
+        name##_kernel(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays, int64_t items)                     \
     {                                                                                                                  \
         int64_t item = (int64_t)blockIdx.x * ITEM_THREADS + threadIdx.x;                                               \
         if (item < items)                                                                                              \
@@ -16,7 +17,8 @@ enum { ITEM_THREADS = 256 };
 TTIW_ITEM_KERNELS(ITEM_KERNEL)
 
 template <int RADIUS, int LANES, int ROWS, bool PLANAR>
-__global__ void __launch_bounds__(LANES *ROWS) tiled_step(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays, int64_t)
+__global__ void __launch_bounds__(LANES *ROWS)
+    tiled_step(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays, int64_t)
 {
     static_assert((LANES - 2) * ROWS >= (2 * RADIUS - 1) * LANES || PLANAR, "too few threads to fetch the halo");
     __shared__ float4 shared[TTIW_SHARED_QUADS(RADIUS, LANES, ROWS)];
@@ -29,13 +31,18 @@ GPU(Error_t) probe_kernels(void)
     return GPU(FuncGetAttributes)(&attributes, reinterpret_cast<const void *>(box_in_kernel));
 }
 
-ttiw_status launch_kernel(ttiw_runtime *runtime, const void *function, int64_t blocks, int threads, void **arguments, size_t shared_bytes, const char *name)
+ttiw_status launch_kernel(ttiw_runtime *runtime, const void *function, int64_t blocks, int threads, void **arguments,
+                          size_t shared_bytes, const char *name)
 {
-    GPU_TRY(runtime->host, GPU(LaunchKernel)(function, dim3((unsigned)blocks), dim3((unsigned)threads), arguments, shared_bytes, runtime->stream), name);
+    GPU_TRY(runtime->host,
+            GPU(LaunchKernel)(function, dim3((unsigned)blocks), dim3((unsigned)threads), arguments, shared_bytes,
+                              runtime->stream),
+            name);
     return runtime->debug ? gpu_status(runtime->host, GPU(StreamSynchronize)(runtime->stream), name) : TTIW_OK;
 }
 
-static ttiw_status launch_task(ttiw_runtime *runtime, const void *function, ttiw_task task, const ttiw_buffers *buffers, int64_t items, int threads, const char *name)
+static ttiw_status launch_task(ttiw_runtime *runtime, const void *function, ttiw_task task, const ttiw_buffers *buffers,
+                               int64_t items, int threads, const char *name)
 {
     ttiw_arrays arrays;
     for (int k = 0; k < TTIW_BUFFERS; k++)
@@ -44,7 +51,8 @@ static ttiw_status launch_task(ttiw_runtime *runtime, const void *function, ttiw
     return launch_kernel(runtime, function, TTIW_CEIL_DIV(items, threads), threads, arguments, 0, name);
 }
 
-ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task, const ttiw_buffers *buffers, int64_t items)
+ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task,
+                                const ttiw_buffers *buffers, int64_t items)
 {
 #define ITEM_ENTRY(name) {reinterpret_cast<const void *>(name##_kernel), "running " #name},
     static const struct {
@@ -67,7 +75,9 @@ ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *probl
 ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout)
 {
 #define TILED(radius, lanes, rows, planar)                                                                             \
-    {TTIW_TILE_NAME(lanes, rows), {radius, lanes, rows, planar}, reinterpret_cast<const void *>(tiled_step<radius, lanes, rows, planar>)},
+    {TTIW_TILE_NAME(lanes, rows),                                                                                      \
+     {radius, lanes, rows, planar},                                                                                    \
+     reinterpret_cast<const void *>(tiled_step<radius, lanes, rows, planar>)},
     static const ttiw_variant tiled[] = {TTIW_TILES(TILED)};
     ttiw_variants kernels = {};
 #if defined(TTIW_HOPPER_KERNEL)
@@ -77,7 +87,10 @@ ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout)
         if (!ttiw_tile_suits(kernel.shape, layout))
             continue;
         int blocks = 0;
-        GPU_TRY(runtime->host, GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, kernel.function, kernel.shape.lanes * kernel.shape.rows, 0), "sizing a kernel");
+        GPU_TRY(runtime->host,
+                GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, kernel.function,
+                                                               kernel.shape.lanes * kernel.shape.rows, 0),
+                "sizing a kernel");
         kernel.resident = (int64_t)TTIW_MAX(blocks, 1) * runtime->processors;
         kernels.list[kernels.count++] = kernel;
     }
@@ -105,5 +118,6 @@ ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t index, const ttiw_t
         return hopper_step(runtime, variant, cut, *buffers);
 #endif
     int threads = variant.shape.lanes * variant.shape.rows;
-    return launch_task(runtime, variant.function, cut, buffers, ttiw_count_blocks(&cut, variant.shape) * threads, threads, "running the tiled step");
+    return launch_task(runtime, variant.function, cut, buffers, ttiw_count_blocks(&cut, variant.shape) * threads,
+                       threads, "running the tiled step");
 }

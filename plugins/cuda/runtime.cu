@@ -11,8 +11,8 @@ ttiw_status gpu_status(const ttiw_host *host, GPU(Error_t) error, const char *do
     if (error == GPU(Success))
         return TTIW_OK;
     (void)GPU(GetLastError)(); /* Clears it, if it is not one that sticks. */
-    return host->fail(host, error == GPU(ErrorMemoryAllocation) ? TTIW_ERR_MEMORY : TTIW_ERR_DEVICE, GPU_API " failed while %s: %s", doing,
-                      GPU(GetErrorString)(error));
+    return host->fail(host, error == GPU(ErrorMemoryAllocation) ? TTIW_ERR_MEMORY : TTIW_ERR_DEVICE,
+                      GPU_API " failed while %s: %s", doing, GPU(GetErrorString)(error));
 }
 
 ttiw_status ttiw_runtime_count(const ttiw_host *host, int32_t *count)
@@ -22,7 +22,8 @@ ttiw_status ttiw_runtime_count(const ttiw_host *host, int32_t *count)
         return TTIW_OK;
     (void)GPU(GetLastError)();
     if (error == GPU(ErrorInsufficientDriver))
-        return host->fail(host, TTIW_ERR_UNSUPPORTED, "there is no NVIDIA driver, or it is older than this build's toolkit");
+        return host->fail(host, TTIW_ERR_UNSUPPORTED,
+                          "there is no NVIDIA driver, or it is older than this build's toolkit");
     return host->fail(host, TTIW_ERR_UNSUPPORTED, GPU_API " finds no GPU (%s)", GPU(GetErrorString)(error));
 }
 
@@ -37,18 +38,21 @@ ttiw_status ttiw_runtime_describe(const ttiw_host *host, int32_t index, ttiw_dev
     GPU_TRY(host, GPU(DriverGetVersion)(&driver), "asking about the driver");
     GPU_TRY(host, GPU(RuntimeGetVersion)(&toolkit), "asking about the runtime");
     if (probe_kernels() != GPU(Success))
-        return host->fail(host, TTIW_ERR_UNSUPPORTED, "this build has no code for %s (%s); build it for that architecture", properties.name,
+        return host->fail(host, TTIW_ERR_UNSUPPORTED,
+                          "this build has no code for %s (%s); build it for that architecture", properties.name,
                           GPU(GetErrorString)(GPU(GetLastError)()));
     device->kind = GPU_PRIORITY > 0 ? TTIW_DEVICE_GPU : TTIW_DEVICE_OTHER;
     device->priority = GPU_PRIORITY;
     device->free_bytes = (int64_t)free_bytes;
     snprintf(device->name, sizeof device->name, "%.127s", properties.name);
-    snprintf(device->runtime, sizeof device->runtime, GPU_API " runtime %d, driver %d, capability %d.%d, %d multiprocessors", toolkit, driver,
-             properties.major, properties.minor, properties.multiProcessorCount);
+    snprintf(device->runtime, sizeof device->runtime,
+             GPU_API " runtime %d, driver %d, capability %d.%d, %d multiprocessors", toolkit, driver, properties.major,
+             properties.minor, properties.multiProcessorCount);
     return TTIW_OK;
 }
 
-ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout, ttiw_runtime **out)
+ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout,
+                              ttiw_runtime **out)
 {
     ttiw_runtime *runtime = *out = static_cast<ttiw_runtime *>(calloc(1, sizeof *runtime));
     if (!runtime)
@@ -98,7 +102,8 @@ ttiw_status ttiw_runtime_allocate(ttiw_runtime *runtime, int64_t size, void **bu
     size_t free_bytes = 0, total_bytes = 0;
     if (error == GPU(ErrorMemoryAllocation) && GPU(MemGetInfo)(&free_bytes, &total_bytes) == GPU(Success)) {
         (void)GPU(GetLastError)();
-        return runtime->host->fail(runtime->host, TTIW_ERR_MEMORY, "%.3g GB more is needed, and the GPU has %.3g of its %.3g GB free",
+        return runtime->host->fail(runtime->host, TTIW_ERR_MEMORY,
+                                   "%.3g GB more is needed, and the GPU has %.3g of its %.3g GB free",
                                    (double)bytes_of(size) / 1e9, (double)free_bytes / 1e9, (double)total_bytes / 1e9);
     }
     GPU_TRY(runtime->host, error, "allocating");
@@ -130,21 +135,26 @@ ttiw_status ttiw_runtime_download(ttiw_runtime *runtime, void *buffer, int64_t s
     return ttiw_runtime_wait(runtime);
 }
 
-ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset, int64_t size)
+ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset,
+                              int64_t size)
 {
-    return copy(runtime, static_cast<float *>(to) + to_offset, static_cast<float *>(from) + from_offset, size, GPU(MemcpyDeviceToDevice));
+    return copy(runtime, static_cast<float *>(to) + to_offset, static_cast<float *>(from) + from_offset, size,
+                GPU(MemcpyDeviceToDevice));
 }
 
 ttiw_status ttiw_runtime_zero(ttiw_runtime *runtime, void *buffer, int64_t offset, int64_t size)
 {
     device_scope scope(runtime->device);
-    return gpu_status(runtime->host, GPU(MemsetAsync)(static_cast<float *>(buffer) + offset, 0, bytes_of(size), runtime->stream), "zeroing");
+    return gpu_status(runtime->host,
+                      GPU(MemsetAsync)(static_cast<float *>(buffer) + offset, 0, bytes_of(size), runtime->stream),
+                      "zeroing");
 }
 
 ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime)
 {
     device_scope scope(runtime->device);
-    return gpu_status(runtime->host, GPU(StreamSynchronize)(runtime->stream), "running queued work (solver.debug = yes finds which)");
+    return gpu_status(runtime->host, GPU(StreamSynchronize)(runtime->stream),
+                      "running queued work (solver.debug = yes finds which)");
 }
 
 /* hipcc would otherwise copy the constant table to the device, where its functions do not exist. */
@@ -174,7 +184,10 @@ static ttiw_status start_download(ttiw_runtime *runtime, void *buffer, int64_t s
     }
     GPU_TRY(host, GPU(EventRecord)(runtime->ready, runtime->stream), "recording an event");
     GPU_TRY(host, GPU(StreamWaitEvent)(runtime->side_stream, runtime->ready, 0), "joining streams");
-    GPU_TRY(host, GPU(MemcpyAsync)(runtime->pinned, buffer, runtime->download_bytes, GPU(MemcpyDeviceToHost), runtime->side_stream), "downloading");
+    GPU_TRY(host,
+            GPU(MemcpyAsync)(runtime->pinned, buffer, runtime->download_bytes, GPU(MemcpyDeviceToHost),
+                             runtime->side_stream),
+            "downloading");
     return gpu_status(host, GPU(StreamAddCallback)(runtime->side_stream, deliver, runtime, 0), "downloading");
 }
 

@@ -12,7 +12,8 @@
 #if CUDART_VERSION >= 13000 && HIP_VERSION_MAJOR < 7
 
 struct properties_with_old_fields : cudaDeviceProp {
-    int clockRate = 0, memoryClockRate = 0, computeMode = 0, cooperativeMultiDeviceLaunch = 0, kernelExecTimeoutEnabled = 0;
+    int clockRate = 0, memoryClockRate = 0, computeMode = 0, cooperativeMultiDeviceLaunch = 0,
+        kernelExecTimeoutEnabled = 0;
 };
 #define cudaDeviceProp properties_with_old_fields
 

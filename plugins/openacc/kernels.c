@@ -13,7 +13,7 @@
     static void name(const launch_arguments *arguments)                                                                \
     {                                                                                                                  \
         int gangs = (int)TTIW_CEIL_DIV(arguments->items, LANES);                                                       \
-        PRAGMA(acc parallel loop gang num_gangs(gangs) vector_length(256) copyin(arguments[0 : 1]))                    \
+        PRAGMA(acc parallel loop gang num_gangs(gangs) vector_length(256) copyin(arguments [0:1]))                     \
         for (int gang = 0; gang < gangs; gang++) {                                                                     \
             PRAGMA(acc loop vector)                                                                                    \
             for (int lane = 0; lane < LANES; lane++) {                                                                 \

@@ -51,12 +51,17 @@ ttiw_status ttiw_runtime_describe(const ttiw_host *host, int32_t index, ttiw_dev
     bool offloaded = kernels_leave_host();
     device->kind = offloaded ? TTIW_DEVICE_GPU : TTIW_DEVICE_CPU;
     device->priority = offloaded ? GPU_PRIORITY : HOST_PRIORITY;
-    const char *name = acc_get_property_string(index, type, acc_property_name), *driver = acc_get_property_string(index, type, acc_property_driver);
+    const char *name = acc_get_property_string(index, type, acc_property_name),
+               *driver = acc_get_property_string(index, type, acc_property_driver);
     if (offloaded) {
         device->free_bytes = (int64_t)acc_get_property(index, type, acc_property_free_memory);
         snprintf(device->name, sizeof device->name, "%s", name ? name : "GPU");
     }
-    snprintf(device->runtime, sizeof device->runtime, "%s, compiler %s", !offloaded ? "host fallback on 1 thread, not a GPU" : driver ? driver : "offloaded", __VERSION__);
+    snprintf(device->runtime, sizeof device->runtime, "%s, compiler %s",
+             !offloaded ? "host fallback on 1 thread, not a GPU"
+             : driver   ? driver
+                        : "offloaded",
+             __VERSION__);
     return TTIW_OK;
 }
 
@@ -68,7 +73,8 @@ ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *probl
     return TTIW_OK;
 }
 
-ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout, ttiw_runtime **out)
+ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout,
+                              ttiw_runtime **out)
 {
     (void)layout;
     if (!(*out = malloc(sizeof **out)))
@@ -86,9 +92,13 @@ ttiw_status ttiw_runtime_allocate(ttiw_runtime *runtime, int64_t size, void **bu
 {
     enter(runtime);
     size_t bytes = (size_t)size * sizeof(float);
-    size_t free_bytes = runtime->type == acc_device_host ? SIZE_MAX : acc_get_property(runtime->index, runtime->type, acc_property_free_memory);
+    size_t free_bytes = runtime->type == acc_device_host
+                            ? SIZE_MAX
+                            : acc_get_property(runtime->index, runtime->type, acc_property_free_memory);
     if (bytes > free_bytes) /* The runtime would print, or end the process. */
-        return runtime->host->fail(runtime->host, TTIW_ERR_MEMORY, "%.3g GB more is needed, and the GPU has %.3g GB free", (double)bytes / 1e9, (double)free_bytes / 1e9);
+        return runtime->host->fail(runtime->host, TTIW_ERR_MEMORY,
+                                   "%.3g GB more is needed, and the GPU has %.3g GB free", (double)bytes / 1e9,
+                                   (double)free_bytes / 1e9);
     if (!(*buffer = runtime->type == acc_device_host ? malloc(bytes) : acc_malloc(bytes)))
         return runtime->host->fail(runtime->host, TTIW_ERR_MEMORY, "cannot allocate %.3g GB more", (double)bytes / 1e9);
     return ttiw_runtime_zero(runtime, *buffer, 0, size);
@@ -124,14 +134,16 @@ ttiw_status ttiw_runtime_zero(ttiw_runtime *runtime, void *buffer, int64_t offse
     return TTIW_OK;
 }
 
-ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset, int64_t size)
+ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset,
+                              int64_t size)
 {
     enter(runtime);
     copy_floats((float *)to + to_offset, (float *)from + from_offset, size);
     return TTIW_OK;
 }
 
-ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task, const ttiw_buffers *buffers, int64_t items)
+ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task,
+                                const ttiw_buffers *buffers, int64_t items)
 {
     enter(runtime);
     launch_arguments arguments = {.task = *task, .items = items};

@@ -53,8 +53,9 @@ ttiw_status ttiw_runtime_count(const ttiw_host *host, int32_t *count)
     pthread_once(&once, enumerate);
     *count = (int32_t)found.count;
     if (found.count == 0)
-        return host->fail(host, TTIW_ERR_UNSUPPORTED, found.platforms ? "no OpenCL platform has a device"
-                                                                      : "no OpenCL platform is installed; a GPU's driver or PoCL provides one");
+        return host->fail(host, TTIW_ERR_UNSUPPORTED,
+                          found.platforms ? "no OpenCL platform has a device"
+                                          : "no OpenCL platform is installed; a GPU's driver or PoCL provides one");
     return TTIW_OK;
 }
 
@@ -85,11 +86,16 @@ ttiw_status ttiw_runtime_describe(const ttiw_host *host, int32_t index, ttiw_dev
     cl_device_type type = 0;
     cl_ulong bytes = 0;
     OPENCL_TRY(host, clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof name, name, NULL), "asking the device's name");
-    OPENCL_TRY(host, clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version, version, NULL), "asking the device's version");
-    OPENCL_TRY(host, clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof driver, driver, NULL), "asking the driver's version");
+    OPENCL_TRY(host, clGetDeviceInfo(id, CL_DEVICE_VERSION, sizeof version, version, NULL),
+               "asking the device's version");
+    OPENCL_TRY(host, clGetDeviceInfo(id, CL_DRIVER_VERSION, sizeof driver, driver, NULL),
+               "asking the driver's version");
     OPENCL_TRY(host, clGetDeviceInfo(id, CL_DEVICE_TYPE, sizeof type, &type, NULL), "asking the device's type");
-    OPENCL_TRY(host, clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof bytes, &bytes, NULL), "asking the device's memory");
-    device->kind = is_gpu(id) ? TTIW_DEVICE_GPU : type & CL_DEVICE_TYPE_CPU && !(type & CL_DEVICE_TYPE_GPU) ? TTIW_DEVICE_CPU : TTIW_DEVICE_OTHER;
+    OPENCL_TRY(host, clGetDeviceInfo(id, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof bytes, &bytes, NULL),
+               "asking the device's memory");
+    device->kind = is_gpu(id)                                                  ? TTIW_DEVICE_GPU
+                   : type & CL_DEVICE_TYPE_CPU && !(type & CL_DEVICE_TYPE_GPU) ? TTIW_DEVICE_CPU
+                                                                               : TTIW_DEVICE_OTHER;
     device->priority = is_gpu(id) ? GPU_PRIORITY : OTHER_PRIORITY;
     device->free_bytes = device->kind == TTIW_DEVICE_CPU ? 0 : (int64_t)bytes; /* OpenCL tells only the total. */
     snprintf(device->name, sizeof device->name, "%.127s", name);

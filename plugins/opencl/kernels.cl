@@ -7,7 +7,12 @@
     const ttiw_task task, BUFFER(0), BUFFER(1), BUFFER(2), BUFFER(3), BUFFER(4), BUFFER(5), BUFFER(6), BUFFER(7),      \
         BUFFER(8), BUFFER(9), BUFFER(10), BUFFER(11), BUFFER(12), BUFFER(13), const long items
 #define ARRAYS                                                                                                         \
-    {{buffer0, buffer1, buffer2, buffer3, buffer4, buffer5, buffer6, buffer7, buffer8, buffer9, buffer10, buffer11, buffer12, buffer13}}
+    {                                                                                                                  \
+        {                                                                                                              \
+            buffer0, buffer1, buffer2, buffer3, buffer4, buffer5, buffer6, buffer7, buffer8, buffer9, buffer10,        \
+                buffer11, buffer12, buffer13                                                                           \
+        }                                                                                                              \
+    }
 
 #if defined(RADIUS)
 

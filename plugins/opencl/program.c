@@ -50,7 +50,9 @@ static cl_program recall(const ttiw_host *host, const recipe *r)
 {
     size_t size = 0;
     unsigned char *binary = host->cache_load(host, r->key, &size);
-    cl_program program = binary ? clCreateProgramWithBinary(r->context, 1, &r->device, &size, (const unsigned char **)&binary, NULL, NULL) : NULL;
+    cl_program program = binary ? clCreateProgramWithBinary(r->context, 1, &r->device, &size,
+                                                            (const unsigned char **)&binary, NULL, NULL)
+                                : NULL;
     free(binary);
     if (program && clBuildProgram(program, 1, &r->device, r->options, NULL, NULL) != CL_SUCCESS) {
         clReleaseProgram(program);
@@ -77,8 +79,9 @@ static ttiw_status explain_failure(const ttiw_host *host, const recipe *r, cl_pr
     if (log)
         clGetProgramBuildInfo(program, r->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     bool users = r->users_source || host->option(host, "build_options");
-    ttiw_status status = host->fail(host, users ? TTIW_ERR_INPUT : TTIW_ERR_DEVICE, "%s did not compile (error %d):\n%s",
-                                    r->users_source ? host->option_path(host, "kernel_file") : "the kernels", error, log ? log : "");
+    ttiw_status status =
+        host->fail(host, users ? TTIW_ERR_INPUT : TTIW_ERR_DEVICE, "%s did not compile (error %d):\n%s",
+                   r->users_source ? host->option_path(host, "kernel_file") : "the kernels", error, log ? log : "");
     free(log);
     return status;
 }

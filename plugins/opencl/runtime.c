@@ -6,7 +6,8 @@
 enum { ITEM_THREADS = 256, THREADS_AT_ONCE = 256 /* On a compute unit, given the tiled kernel's registers. */ };
 
 static const ttiw_option options[] = {
-    {"kernel", "portable, portable-LANESxROWS or two-pass; by default the fastest tile on a GPU, and two-pass elsewhere"},
+    {"kernel",
+     "portable, portable-LANESxROWS or two-pass; by default the fastest tile on a GPU, and two-pass elsewhere"},
     TTIW_PLANES_OPTION,
     TTIW_TUNE_OPTION,
     {"dump_kernel", "write the kernels' source to this file, unless it exists"},
@@ -50,8 +51,10 @@ ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *probl
     cl_ulong local_bytes = 0;
     TTIW_TRY(ttiw_runtime_describe(host, problem->device, &described));
     TTIW_TRY(find_device(host, problem->device, &device));
-    OPENCL_TRY(host, clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof threads, &threads, NULL), "asking the device's limits");
-    OPENCL_TRY(host, clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL), "asking the device's limits");
+    OPENCL_TRY(host, clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof threads, &threads, NULL),
+               "asking the device's limits");
+    OPENCL_TRY(host, clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL),
+               "asking the device's limits");
     bool automatic = ttiw_kernel_is_allowed(host, "");
     *fused &= threads >= TILE_THREADS && local_bytes >= TILE_BYTES && (!automatic || described.kind != TTIW_DEVICE_CPU);
     return dump_source(host);
@@ -66,13 +69,17 @@ static ttiw_status create_item_kernels(ttiw_runtime *runtime, cl_program program
         if (error == CL_INVALID_KERNEL_NAME)
             return runtime->host->fail(runtime->host, TTIW_ERR_INPUT, "the kernel source lacks %s", item_names[k]);
         OPENCL_TRY(runtime->host, error, "creating a kernel");
-        OPENCL_TRY(runtime->host, clGetKernelWorkGroupInfo(runtime->items[k], runtime->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL), "sizing a kernel");
+        OPENCL_TRY(runtime->host,
+                   clGetKernelWorkGroupInfo(runtime->items[k], runtime->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most,
+                                            &most, NULL),
+                   "sizing a kernel");
         runtime->item_threads[k] = TTIW_MIN(most, ITEM_THREADS);
     }
     return TTIW_OK;
 }
 
-ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout, ttiw_runtime **out)
+ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout,
+                              ttiw_runtime **out)
 {
     ttiw_runtime *runtime = *out = calloc(1, sizeof *runtime);
     if (!runtime)
@@ -90,12 +97,14 @@ ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem
     TTIW_TRY(status);
 
     cl_uint units = 0;
-    OPENCL_TRY(host, clGetDeviceInfo(runtime->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL), "asking the device's size");
+    OPENCL_TRY(host, clGetDeviceInfo(runtime->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL),
+               "asking the device's size");
     ttiw_variants kernels = {0};
     for (const ttiw_variant *kernel = tiled; kernel < tiled + TTIW_LENGTH(tiled); kernel++) {
         if (ttiw_tile_suits(kernel->shape, layout)) {
             kernels.list[kernels.count] = *kernel;
-            kernels.list[kernels.count++].resident = (int64_t)units * (THREADS_AT_ONCE / (kernel->shape.lanes * kernel->shape.rows));
+            kernels.list[kernels.count++].resident =
+                (int64_t)units * (THREADS_AT_ONCE / (kernel->shape.lanes * kernel->shape.rows));
         }
     }
     return ttiw_list_variants(host, &kernels, &runtime->variants);
@@ -140,30 +149,43 @@ void ttiw_runtime_free(ttiw_runtime *runtime, void *buffer)
 
 ttiw_status ttiw_runtime_upload(ttiw_runtime *runtime, void *buffer, int64_t size, const void *from)
 {
-    return opencl_status(runtime->host, clEnqueueWriteBuffer(runtime->queue, buffer, CL_TRUE, 0, bytes_of(size), from, 0, NULL, NULL), "uploading");
+    return opencl_status(runtime->host,
+                         clEnqueueWriteBuffer(runtime->queue, buffer, CL_TRUE, 0, bytes_of(size), from, 0, NULL, NULL),
+                         "uploading");
 }
 
 ttiw_status ttiw_runtime_download(ttiw_runtime *runtime, void *buffer, int64_t size, void *to)
 {
-    return opencl_status(runtime->host, clEnqueueReadBuffer(runtime->queue, buffer, CL_TRUE, 0, bytes_of(size), to, 0, NULL, NULL), "downloading");
+    return opencl_status(runtime->host,
+                         clEnqueueReadBuffer(runtime->queue, buffer, CL_TRUE, 0, bytes_of(size), to, 0, NULL, NULL),
+                         "downloading");
 }
 
 ttiw_status ttiw_runtime_zero(ttiw_runtime *runtime, void *buffer, int64_t offset, int64_t size)
 {
-    return opencl_status(runtime->host, clEnqueueFillBuffer(runtime->queue, buffer, &(float){0}, sizeof(float), bytes_of(offset), bytes_of(size), 0, NULL, NULL), "zeroing");
+    return opencl_status(runtime->host,
+                         clEnqueueFillBuffer(runtime->queue, buffer, &(float){0}, sizeof(float), bytes_of(offset),
+                                             bytes_of(size), 0, NULL, NULL),
+                         "zeroing");
 }
 
-ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset, int64_t size)
+ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset,
+                              int64_t size)
 {
-    return opencl_status(runtime->host, clEnqueueCopyBuffer(runtime->queue, from, to, bytes_of(from_offset), bytes_of(to_offset), bytes_of(size), 0, NULL, NULL), "copying");
+    return opencl_status(runtime->host,
+                         clEnqueueCopyBuffer(runtime->queue, from, to, bytes_of(from_offset), bytes_of(to_offset),
+                                             bytes_of(size), 0, NULL, NULL),
+                         "copying");
 }
 
 ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime)
 {
-    return opencl_status(runtime->host, clFinish(runtime->queue), "running queued work (solver.debug = yes finds which)");
+    return opencl_status(runtime->host, clFinish(runtime->queue),
+                         "running queued work (solver.debug = yes finds which)");
 }
 
-static ttiw_status enqueue(ttiw_runtime *runtime, cl_kernel kernel, const ttiw_task *task, const ttiw_buffers *buffers, int64_t items, size_t threads, const char *name)
+static ttiw_status enqueue(ttiw_runtime *runtime, cl_kernel kernel, const ttiw_task *task, const ttiw_buffers *buffers,
+                           int64_t items, size_t threads, const char *name)
 {
     cl_int error = clSetKernelArg(kernel, 0, sizeof *task, task);
     for (cl_uint k = 0; k < TTIW_BUFFERS && error == CL_SUCCESS; k++)
@@ -175,12 +197,16 @@ static ttiw_status enqueue(ttiw_runtime *runtime, cl_kernel kernel, const ttiw_t
         error = clEnqueueNDRangeKernel(runtime->queue, kernel, 1, NULL, &total, &threads, 0, NULL, NULL);
     if (error == CL_SUCCESS && runtime->debug)
         error = clFinish(runtime->queue);
-    return error == CL_SUCCESS ? TTIW_OK : runtime->host->fail(runtime->host, TTIW_ERR_DEVICE, "OpenCL failed while running %s, with error %d", name, error);
+    return error == CL_SUCCESS ? TTIW_OK
+                               : runtime->host->fail(runtime->host, TTIW_ERR_DEVICE,
+                                                     "OpenCL failed while running %s, with error %d", name, error);
 }
 
-ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task, const ttiw_buffers *buffers, int64_t items)
+ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task,
+                                const ttiw_buffers *buffers, int64_t items)
 {
-    return enqueue(runtime, runtime->items[kernel], task, buffers, items, runtime->item_threads[kernel], item_names[kernel]);
+    return enqueue(runtime, runtime->items[kernel], task, buffers, items, runtime->item_threads[kernel],
+                   item_names[kernel]);
 }
 
 int32_t ttiw_runtime_variants(const ttiw_runtime *runtime)
@@ -196,7 +222,8 @@ void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_t variant, cha
 static ttiw_status build_tile(ttiw_runtime *runtime, ttiw_tile_shape shape, cl_kernel *kernel)
 {
     char definitions[128];
-    snprintf(definitions, sizeof definitions, "-DRADIUS=%d -DLANES=%d -DROWS=%d -DPLANAR=%d", shape.radius, shape.lanes, shape.rows, shape.planar);
+    snprintf(definitions, sizeof definitions, "-DRADIUS=%d -DLANES=%d -DROWS=%d -DPLANAR=%d", shape.radius, shape.lanes,
+             shape.rows, shape.planar);
     cl_program program = NULL;
     TTIW_TRY(build_program(runtime->host, runtime->index, definitions, &program));
     cl_int error = CL_SUCCESS;
@@ -216,5 +243,6 @@ ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t index, const ttiw_t
     ttiw_task cut = *task;
     ttiw_cut_columns(&cut, variant->shape, variant->resident, variant->planes);
     int threads = variant->shape.lanes * variant->shape.rows;
-    return enqueue(runtime, runtime->tiles[owner], &cut, buffers, ttiw_count_blocks(&cut, variant->shape) * threads, (size_t)threads, "tiled_step");
+    return enqueue(runtime, runtime->tiles[owner], &cut, buffers, ttiw_count_blocks(&cut, variant->shape) * threads,
+                   (size_t)threads, "tiled_step");
 }

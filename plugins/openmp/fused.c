@@ -23,11 +23,11 @@ typedef struct march {
     int64_t first, end;           /* Along z: the block, widened to whole vectors. */
     int64_t flux_first, flux_end; /* The same with the halo, as far as the grid goes. */
     int64_t row_floats;
-    float ratios[TTIW_MAX_RADIUS];               /* Of each weight to the first, which all axes share. */
+    float ratios[TTIW_MAX_RADIUS];              /* Of each weight to the first, which all axes share. */
     float ring_weights[2][4 * TTIW_MAX_RADIUS]; /* Of D- along x and y, by position, twice over. */
-    float *x_fluxes;                             /* The latest row's. */
-    float *x_rings, *partial_sums;               /* For each row of the block. */
-    float *y_rings, *z_fluxes;                   /* For each plane of the slab. The last holds all of p, then all of m. */
+    float *x_fluxes;                            /* The latest row's. */
+    float *x_rings, *partial_sums;              /* For each row of the block. */
+    float *y_rings, *z_fluxes; /* For each plane of the slab. The last holds all of p, then all of m. */
 } march;
 
 TTIW_FN int64_t slot_of(int64_t position, int slots)
@@ -83,15 +83,19 @@ typedef struct flux_rows {
     float *along_y, *along_z;
 } flux_rows;
 
-TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_surface, int64_t x, int64_t y, flux_rows to, int64_t z, int64_t end)
+TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_surface, int64_t x, int64_t y,
+                             flux_rows to, int64_t z, int64_t end)
 {
     const ttiw_layout *layout = m->layout;
-    int64_t stride_x = layout->stride[0], stride_y = layout->stride[1], at = ttiw_field_index(layout, m->block.state, x, y, z);
+    int64_t stride_x = layout->stride[0], stride_y = layout->stride[1],
+            at = ttiw_field_index(layout, m->block.state, x, y, z);
     const int64_t half = m->row_floats / 2, skipped = z - m->first;
-    const float *p = m->arrays->at[TTIW_NOW] + at, *q = m->arrays->at[TTIW_NOW + 1] + at, *medium[TTIW_FLUX_COEFFICIENTS];
+    const float *p = m->arrays->at[TTIW_NOW] + at, *q = m->arrays->at[TTIW_NOW + 1] + at,
+                *medium[TTIW_FLUX_COEFFICIENTS];
     TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
         medium[k] = m->arrays->at[TTIW_MEDIUM + k] + ttiw_coefficient_index(layout, k, x, y, z);
-    float *along_x = m->x_fluxes + 2 * skipped, *along_y = to.along_y + 4 * radius * skipped, *along_z = to.along_z + skipped;
+    float *along_x = m->x_fluxes + 2 * skipped, *along_y = to.along_y + 4 * radius * skipped,
+          *along_z = to.along_z + skipped;
     vector ratios[TTIW_MAX_RADIUS];
     TTIW_FOR(j, radius)
         ratios[j] = broadcast(m->ratios[j]);
@@ -107,9 +111,11 @@ TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_s
             const float *field = u ? q : p;
             __builtin_prefetch(field + radius * stride_x + AHEAD);
             flux[u][0] = broadcast(layout->weights[0][0]) * difference(field, stride_x, ratios, radius);
-            flux[u][1] = has_y ? broadcast(layout->weights[1][0]) * difference(field, stride_y, ratios, radius) : broadcast(0);
+            flux[u][1] =
+                has_y ? broadcast(layout->weights[1][0]) * difference(field, stride_y, ratios, radius) : broadcast(0);
             flux[u][2] = broadcast(layout->weights[2][0]) *
-                         (near_surface ? difference_below_surface(field - z - n, z + n, ratios, radius) : difference(field, 1, ratios, radius));
+                         (near_surface ? difference_below_surface(field - z - n, z + n, ratios, radius)
+                                       : difference(field, 1, ratios, radius));
         }
         TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS) {
             __builtin_prefetch(medium[k] + n + AHEAD);
@@ -155,7 +161,8 @@ TTIW_FN float *partial_sum_row(const march *m, int radius, int64_t x, int64_t y)
     return m->partial_sums + ((y - m->block.lo[1]) * radius + slot_of(x, radius)) * m->row_floats;
 }
 
-TTIW_FN void sum_divergence(const march *m, int radius, bool has_y, int64_t x, int64_t y, const float *ring, const float *along_z)
+TTIW_FN void sum_divergence(const march *m, int radius, bool has_y, int64_t x, int64_t y, const float *ring,
+                            const float *along_z)
 {
     const float *weights = weights_by_slot(m, 1, radius, y + radius - 1);
     const int64_t half = m->row_floats / 2;
@@ -164,7 +171,8 @@ TTIW_FN void sum_divergence(const march *m, int radius, bool has_y, int64_t x, i
     TTIW_FOR(j, radius)
         ratios[j] = broadcast(m->ratios[j]);
     float *to = partial_sum_row(m, radius, x, y);
-    for (const float *end = along_z + (m->end - m->first); along_z < end; along_z += LANES, ring += 2 * radius * PAIR, to += PAIR) {
+    for (const float *end = along_z + (m->end - m->first); along_z < end;
+         along_z += LANES, ring += 2 * radius * PAIR, to += PAIR) {
         KEEP_IN_REGISTER(along_z);
         vector sums[2];
         TTIW_FOR(u, 2)
@@ -191,7 +199,8 @@ TTIW_FN void update_row(const march *m, int radius, int64_t x, int64_t y)
     const int64_t lo = m->block.lo[2] - m->first, hi = m->block.rehearsal ? lo : m->block.hi[2] - m->first;
     const int64_t at = ttiw_field_index(layout, m->block.state, behind, y, m->first);
     const float *weights = weights_by_slot(m, 0, radius, x), *summed = partial_sum_row(m, radius, behind, y);
-    const float *scale = m->arrays->at[TTIW_MEDIUM + TTIW_SCALE] + ttiw_coefficient_index(layout, TTIW_SCALE, behind, y, m->first);
+    const float *scale =
+        m->arrays->at[TTIW_MEDIUM + TTIW_SCALE] + ttiw_coefficient_index(layout, TTIW_SCALE, behind, y, m->first);
     const float *w = m->arrays->at[TTIW_MEDIUM + TTIW_W] + ttiw_coefficient_index(layout, TTIW_W, behind, y, m->first);
     const float *now[2] = {m->arrays->at[TTIW_NOW] + at, m->arrays->at[TTIW_NOW + 1] + at};
     float *other[2] = {m->arrays->at[TTIW_OTHER] + at, m->arrays->at[TTIW_OTHER + 1] + at};
@@ -207,7 +216,8 @@ TTIW_FN void update_row(const march *m, int radius, int64_t x, int64_t y)
         }
         add_ring_difference(ring, weights, radius, sums);
         TTIW_FOR(u, 2) {
-            vector before = load(other[u] + n), next = ttiw_advance(load(now[u] + n), before, sums[u], load(scale + n), load(w + n));
+            vector before = load(other[u] + n),
+                   next = ttiw_advance(load(now[u] + n), before, sums[u], load(scale + n), load(w + n));
             if (__builtin_expect(n < lo || n + LANES > hi, 0))
                 next = select_lanes(lo - n, hi - n, next, before);
             store(other[u] + n, next);
@@ -220,9 +230,12 @@ TTIW_FN void take_row(const march *m, int radius, bool has_y, int64_t plane, int
     const ttiw_block *block = &m->block;
     const int64_t lag = has_y ? radius - 1 : 0;
     const bool own_plane = x >= block->lo[0] && x < block->hi[0], own_row = y >= block->lo[1] && y < block->hi[1];
-    float *ring = m->y_rings + plane * 2 * radius * m->row_floats, *z_fluxes = m->z_fluxes + plane * radius * m->row_floats;
+    float *ring = m->y_rings + plane * 2 * radius * m->row_floats,
+          *z_fluxes = m->z_fluxes + plane * radius * m->row_floats;
     if (own_plane || own_row)
-        compute_fluxes(m, radius, has_y, x, y, (flux_rows){ring + slot_of(y, 2 * radius) * PAIR, z_fluxes + slot_of(y, radius) * m->row_floats}, !(own_plane && own_row));
+        compute_fluxes(m, radius, has_y, x, y,
+                       (flux_rows){ring + slot_of(y, 2 * radius) * PAIR, z_fluxes + slot_of(y, radius) * m->row_floats},
+                       !(own_plane && own_row));
     if (own_plane && y - lag >= block->lo[1])
         sum_divergence(m, radius, has_y, x, y - lag, ring, z_fluxes + slot_of(y - lag, radius) * m->row_floats);
     if (own_row)
@@ -261,9 +274,11 @@ static int64_t whole_vectors(int64_t nodes)
     return TTIW_CEIL_DIV(nodes, LANES) * LANES;
 }
 
-void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays *arrays, const ttiw_block *block, float *scratch)
+void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays *arrays, const ttiw_block *block,
+                                   float *scratch)
 {
-    static void (*const marches[])(const march *) = {march_1, march_2, march_3, march_4, march_5, march_6, march_7, march_8};
+    static void (*const marches[])(const march *) = {march_1, march_2, march_3, march_4,
+                                                     march_5, march_6, march_7, march_8};
     const int radius = layout->radius;
     const int64_t rows = block->hi[1] - block->lo[1], slab = ttiw_slab_planes(radius);
     march m = {.layout = layout, .arrays = arrays, .block = *block};

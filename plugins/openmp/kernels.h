@@ -40,7 +40,8 @@ static inline int64_t ttiw_slab_planes(int64_t radius)
     return TTIW_MAX(1, TTIW_MIN(radius - 1, 3));
 }
 
-/* Rings of x fluxes and of partial sums for each row of the block, of y and z fluxes for each plane of a slab, and one row. */
+/* Rings of x fluxes and of partial sums for each row of the block, of y and z fluxes for each plane of a slab, and one
+ * row. */
 static inline int64_t ttiw_scratch_floats(int64_t radius, int64_t rows, int64_t length)
 {
     return ttiw_scratch_row(length) * (3 * radius * (rows + ttiw_slab_planes(radius)) + 1);

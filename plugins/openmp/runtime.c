@@ -127,7 +127,8 @@ ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem
     ttiw_team_form(&runtime->team, (int)chosen.threads, (int)chosen.pin);
     runtime->size_count = ttiw_list_block_sizes(layout, chosen.block, runtime->sizes);
     for (const ttiw_block_size *size = runtime->sizes; size < runtime->sizes + runtime->size_count; size++)
-        runtime->thread_scratch = TTIW_MAX(runtime->thread_scratch, ttiw_scratch_floats(layout->radius, size->rows, size->length));
+        runtime->thread_scratch =
+            TTIW_MAX(runtime->thread_scratch, ttiw_scratch_floats(layout->radius, size->rows, size->length));
     return ttiw_runtime_allocate(runtime, runtime->thread_scratch * runtime->team.threads, (void **)&runtime->scratch);
 }
 
@@ -260,10 +261,12 @@ int32_t ttiw_runtime_variants(const ttiw_runtime *runtime)
 
 void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_t variant, char *name, size_t size)
 {
-    snprintf(name, size, "block_y = %d, block_z = %d", (int)runtime->sizes[variant].rows, (int)runtime->sizes[variant].length);
+    snprintf(name, size, "block_y = %d, block_z = %d", (int)runtime->sizes[variant].rows,
+             (int)runtime->sizes[variant].length);
 }
 
-ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t variant, const ttiw_task *task, const ttiw_buffers *buffers)
+ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t variant, const ttiw_task *task,
+                              const ttiw_buffers *buffers)
 {
     launch job = describe_launch(runtime, task, buffers);
     job.blocking = ttiw_cut_task(task, runtime->sizes[variant], runtime->team.threads);

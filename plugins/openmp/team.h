@@ -12,7 +12,8 @@ typedef struct ttiw_team {
     cpu_set_t cpus;
 } ttiw_team;
 
-/* `threads` of 0 takes OpenMP's own number. `pin` is 0 for no, 1 for yes, or -1 to pin unless someone else has a say. */
+/* `threads` of 0 takes OpenMP's own number. `pin` is 0 for no, 1 for yes, or -1 to pin unless someone else has a say.
+ */
 void ttiw_team_form(ttiw_team *team, int threads, int pin);
 
 /* Calls body(argument, thread, i) for 0 <= i < count. Each thread takes one run of consecutive i. */

@@ -50,7 +50,8 @@ static double field_at(const ttiw_plan *plan, const double *here, const int64_t 
 }
 
 /* The flux stored at i lies at i + 1/2, so the mirror image of -k is k - 1. */
-static double flux_at(const ttiw_plan *plan, const vectors *here, int field, const int64_t node[3], int axis, int offset)
+static double flux_at(const ttiw_plan *plan, const vectors *here, int field, const int64_t node[3], int axis,
+                      int offset)
 {
     int64_t to = node[axis] + offset;
     if (to < 0 && axis == 2 && plan->problem.free_surface)
@@ -66,7 +67,8 @@ vectors gradient_at(const ttiw_plan *plan, double *const fields[2], const int64_
         for (int axis = 0; axis < 3; axis++) {
             double sum = 0;
             for (int j = 1; j <= plan->problem.order / 2 && plan->problem.shape[axis] > 1; j++)
-                sum += plan->weights[j - 1] * (field_at(plan, here, node, axis, j) - field_at(plan, here, node, axis, 1 - j));
+                sum += plan->weights[j - 1] *
+                       (field_at(plan, here, node, axis, j) - field_at(plan, here, node, axis, 1 - j));
             gradient.of[field][axis] = sum / plan->problem.spacing[axis];
         }
     }

@@ -111,7 +111,8 @@ static double *array_of(const ttiw_plan *plan, const ttiw_transfer *transfer)
     if (transfer->field >= TTIW_FIELD_IMAGE)
         return plan->images[transfer->field - TTIW_FIELD_IMAGE];
     const state *u = &plan->states[transfer->state];
-    return transfer->field < TTIW_FIELD_P_OTHER ? u->now[transfer->field] : u->other[transfer->field - TTIW_FIELD_P_OTHER];
+    return transfer->field < TTIW_FIELD_P_OTHER ? u->now[transfer->field]
+                                                : u->other[transfer->field - TTIW_FIELD_P_OTHER];
 }
 
 static ttiw_status write_box(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *from)

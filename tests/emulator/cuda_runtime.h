@@ -41,7 +41,8 @@ struct cudaDeviceProp {
 };
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
-cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream);
+cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
+                             cudaStream_t stream);
 cudaError_t cudaMalloc(void **memory, size_t bytes);
 
 /* Everything happens at once and in order, so most calls have nothing to do. */
@@ -67,7 +68,8 @@ DOES_NOTHING(cudaEventDestroy)
 
 inline const char *cudaGetErrorString(cudaError_t error)
 {
-    return error == cudaErrorLaunchFailure ? "some threads of a block left while others waited at a barrier" : "out of memory";
+    return error == cudaErrorLaunchFailure ? "some threads of a block left while others waited at a barrier"
+                                           : "out of memory";
 }
 
 inline cudaError_t cudaGetDeviceCount(int *count)
@@ -103,7 +105,8 @@ inline cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream
     return cudaSuccess;
 }
 
-inline cudaError_t cudaStreamAddCallback(cudaStream_t stream, void (*callback)(cudaStream_t, cudaError_t, void *), void *argument, unsigned)
+inline cudaError_t cudaStreamAddCallback(cudaStream_t stream, void (*callback)(cudaStream_t, cudaError_t, void *),
+                                         void *argument, unsigned)
 {
     callback(stream, cudaSuccess, argument);
     return cudaSuccess;

@@ -80,7 +80,8 @@ cudaError_t run_block(unsigned threads)
         if (ended > 0)
             return ended == threads ? cudaSuccess : cudaErrorLaunchFailure;
         for (unsigned turn = 0; turn < warps * width; turn++) {
-            unsigned warp = round / 2 % 2 ? warps - 1 - turn / width : turn / width, thread = warp * width + turn % width;
+            unsigned warp = round / 2 % 2 ? warps - 1 - turn / width : turn / width,
+                     thread = warp * width + turn % width;
             if (thread < threads)
                 resume(thread);
         }
