@@ -82,7 +82,11 @@ def orders(solver: Solver) -> None:
 
 def constants(solver: Solver) -> None:
     plain = solver.bench()["gpts_per_s"]
-    for name, varying in (("only vp varies", ["vp"]), ("VTI, constant density", ["vp", "epsilon", "delta"])):
+    for name, varying in (
+        ("only vp varies", ["vp"]),
+        ("VTI, constant density", ["vp", "epsilon", "delta"]),
+        ("all but the damping vary", list(RANGES)[:-1]),
+    ):
         keys = [f"model.{key}={0 if key == 'tilt' else low}" for key, (low, _) in RANGES.items() if key not in varying]
         result = solver.bench(*keys)
         print(f"{name}: {result['gpts_per_s'] / plain:.2f} of the benchmark's rate,", end=" ")
@@ -102,19 +106,17 @@ def adaptive(solver: Solver) -> None:
     expected = solver.traces()
     boxed = solver.run(BENCHMARK, *keys)
     print(f"adaptive box: {full['seconds'] / boxed['seconds']:.2f} x faster,", end=" ")
-    print(
-        f"{boxed['node_steps'] / full['node_steps']:.2f} of the nodes, differs by {difference(solver.traces(), expected):.1e}"
-    )
+    print(f"{boxed['node_steps'] / full['node_steps']:.2f} of the nodes,", end=" ")
+    print(f"differs by {difference(solver.traces(), expected):.1e}")
 
 
 def section(solver: Solver) -> None:
     job = os.environ.get("TTIWAVE_SECTION", str(EXAMPLES / "layered.ini"))
     keys = ["boundary.absorbing=auto", "solver.adaptive=no", "output.snapshots=", "solver.interpolation=sinc"]
-    for shots in (1, 64):
+    for shots in (1,) if solver.backend == "openmp" else (1, 64):
         runs = [solver.run(job, *keys, f"source.line=100 0 25 2900 0 25 {shots}") for _ in range(3)]
-        print(
-            f"{shots} shot(s) on {runs[0]['padded_shape']}: {statistics.median(run['gpts_per_s'] for run in runs):.3g} GPts/s"
-        )
+        rate = statistics.median(run["gpts_per_s"] for run in runs)
+        print(f"{shots} shot(s) on {runs[0]['padded_shape']}: {rate:.3g} GPts/s")
 
 
 def recording(solver: Solver) -> None:
@@ -147,7 +149,7 @@ def setup(solver: Solver) -> None:
 def huge(solver: Solver) -> None:
     """A shot in the far corner of more than 2^31 nodes, against the reference on that corner alone."""
     keys = [f"model.{key}={high}" for key, (_, high) in RANGES.items()]
-    keys += ["time.start=rest", "time.steps=70", "time.dt=0.001", "source.frequency=50", "solver.adaptive=no"]
+    keys += ["time.start=rest", "time.steps=70", "time.dt=0.001", "source.frequency=35", "solver.adaptive=no"]
     keys += ["source.position=13043 13031 13052", "receivers.line=12990 13000 12980 13090 13090 13090 12"]
     result = solver.run(BENCHMARK, *keys, "grid.shape=1310 1310 1310")
     traces = solver.traces()

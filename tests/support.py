@@ -118,7 +118,7 @@ def ibm_floats(values):
 
 
 def write_segy(path, traces, fields=None, interval=4000, code=5, order=">", binary=None, text_headers=b""):
-    """`fields` maps (byte, struct letter) to one value or one for each trace; `binary` does so for the file's header."""
+    """`fields` maps (byte, struct letter) to a value, or one for each trace; `binary` is the same for the file."""
     header = bytearray(b"\x40" * 3200 + bytes(400))
     own = {(3217, "H"): interval, (3221, "H"): traces.shape[1], (3225, "h"): code}
     for (byte, letter), value in (own | (binary or {})).items():

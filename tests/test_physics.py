@@ -72,7 +72,7 @@ def test_source_and_receiver_can_change_places(backend, tolerance):
 
 
 def energy(changes):
-    """Without loss, the mean square of p / (vp sqrt(density)) in a closed box keeps its level once it has spread out."""
+    """Without loss, the mean square of p in a closed box keeps its level once the wave has spread out."""
     job = ROUGH | {"grid.shape": "41 1 36", "boundary.absorbing": 0, "time.steps": 20000, "time.dt": 0.0008}
     model(job | {"output.snapshots": "movie.npy", "output.snapshot_interval": 0.0056} | changes)
     squares = (np.load("movie.npy").astype(float) ** 2).sum(axis=(1, 2, 3))
@@ -85,7 +85,7 @@ def test_a_closed_rough_box_neither_gains_nor_loses_over_20000_steps():
 
 
 def test_the_discrete_energy_is_conserved_to_round_off():
-    """Leapfrog conserves (u[k] - u[k-1])^2 - u[k] (u[k+1] - 2 u[k] + u[k-1]) weighted by 1 / K, and m is 0 where eta is."""
+    """Leapfrog conserves (u[k] - u[k-1])^2 - u[k-1] (u[k+1] - 2 u[k] + u[k-1]) over K, and with eta = 0, u is p."""
     random = np.random.default_rng(1)
     vp, density = random.uniform(1500, 3000, (2, 14, 12, 13)).astype(np.float32)
     np.save("vp.npy", vp)

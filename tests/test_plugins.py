@@ -13,7 +13,7 @@ BAD_WEIGHT = [("plan->weights[j / 2] = (float)weight;", "plan->weights[j / 2] = 
 MISSED_EDGE = [
     (
         "            float change =",
-        "            if (node[1] > 0 && node[1] + 1 == plan->problem.shape[1])\n                continue;\nfloat change =",
+        "if (node[1] > 0 && node[1] + 1 == plan->problem.shape[1]) continue; float change =",
     )
 ]
 

@@ -117,7 +117,7 @@ static ttiw_status measure(const invocation *call, void *data)
         nodes = (double)m->shape[0] * (double)m->shape[1] * (double)m->shape[2];
         steps = (double)solver->timing.steps;
     }
-    if (is_too_slow(call, e, nodes, steps)) {
+    if (!solver || is_too_slow(call, e, nodes, steps)) {
         m->outcome = OUTCOME_SKIPPED;
         snprintf(m->message, sizeof m->message, "too slow to time at this size unless named with --backend");
         return TTIW_OK;

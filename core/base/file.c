@@ -90,7 +90,7 @@ ttiw_status ttiw_read_whole_file(ttiw_context *ctx, const char *path, int64_t mo
             return ttiw_refuse(ctx, "%s: is larger than the limit of %" PRId64 " MiB for this kind of file", path,
                                most_bytes >> 20);
         if (filled == room) {
-            room = TTIW_MAX(2 * room, file.size + 4096);
+            room = 4096 + TTIW_MAX(2 * room, TTIW_MAX(file.size, 0));
             char *larger = realloc(bytes, (size_t)room);
             if (!larger)
                 return ttiw_out_of_memory(ctx);

@@ -19,9 +19,9 @@ enum { TTIW_ALONE, TTIW_GROUP_LENGTH, TTIW_GROUP_DAMPING, TTIW_GROUP_SOURCE, TTI
 
 typedef struct ttiw_key_rule {
     const char *name, *default_value, *example, *meaning;
-    ttiw_key_kind kind;
     const char *words; /* A choice's values, or words that may stand in place of numbers or a path: "a|b". */
-    unsigned counts;   /* Bit n: n numbers may be given. */
+    ttiw_key_kind kind;
+    unsigned counts; /* Bit n: n numbers may be given. */
     double least, greatest;
     bool positive, whole, takes_array;
     int group;

@@ -62,7 +62,7 @@ static void size_work(bool fused, ttiw_footprint *footprint)
         return;
     int64_t lo[3], hi[3];
     ttiw_flux_box(&(ttiw_task){*layout, .hi = {1, layout->shape[1], layout->shape[2]}}, lo, hi);
-    int64_t flux_plane = (hi[1] - lo[1]) * (hi[2] - lo[2]);
+    int64_t flux_plane = TTIW_MAX(1, (hi[1] - lo[1]) * (hi[2] - lo[2]));
     footprint->slab_planes = TTIW_MIN(layout->shape[0], TTIW_MAX(SLAB_NODES / flux_plane, LEAST_SLAB_PLANES));
     footprint->work = TTIW_MAX(footprint->work, 6 * (footprint->slab_planes + hi[0] - lo[0] - 1) * flux_plane);
 }
@@ -102,7 +102,7 @@ static ttiw_status allocate(ttiw_plan *plan)
     TTIW_TRY(measure(host, &plan->problem, footprint));
     plan->parity = calloc((size_t)plan->problem.states, 1);
     if (!ttiw_traits.host_memory)
-        plan->staging = malloc((size_t)footprint->piece_nodes * TTIW_COEFFICIENTS * sizeof(float));
+        plan->staging = calloc((size_t)TTIW_MAX(footprint->piece_nodes, 1), TTIW_COEFFICIENTS * sizeof(float));
     if (!plan->parity || (!ttiw_traits.host_memory && !plan->staging))
         return host->fail(host, TTIW_ERR_MEMORY, "out of host memory");
 

@@ -50,9 +50,11 @@ typedef long int64_t;
 
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the index.
 #define TTIW_FOR(index, count)                                                                                         \
     TTIW_UNROLL                                                                                                        \
     for (int index = 0; (index) < (count); (index)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Hides a value's history from NVIDIA's compiler, which would otherwise keep a pointer into every array in registers.
  */

@@ -9,10 +9,11 @@
 #include "tiling.h"
 
 /* X(radius, lanes, rows, planar), with the best guess for each radius first. */
-#define TTIW_TILES(X)                                                                                                  \
-    X(4, 8, 32, 0)                                                                                                     \
-    X(4, 10, 25, 0) X(4, 16, 16, 0) X(3, 10, 25, 0) X(2, 16, 16, 0) X(2, 10, 25, 0) X(1, 16, 16, 0) X(4, 32, 2, 1)     \
-        X(4, 16, 4, 1) X(3, 16, 4, 1) X(2, 16, 4, 1) X(1, 16, 4, 1)
+// clang-format off
+#define TTIW_TILES(X) \
+    X(4, 8, 32, 0) X(4, 10, 25, 0) X(4, 16, 16, 0) X(3, 10, 25, 0) X(2, 16, 16, 0) X(2, 10, 25, 0) X(1, 16, 16, 0) \
+    X(4, 32, 2, 1) X(4, 16, 4, 1) X(3, 16, 4, 1) X(2, 16, 4, 1) X(1, 16, 4, 1)
+// clang-format on
 #define TTIW_TILE_NAME(lanes, rows) "portable-" #lanes "x" #rows
 
 #define TTIW_MOST_VARIANTS 16

@@ -22,7 +22,7 @@
                 const ttiw_arrays *arrays = &own->arrays;                                                              \
                 int64_t item = (int64_t)gang * LANES + lane;                                                           \
                 if (item < own->items)                                                                                 \
-                    body;                                                                                              \
+                    (body);                                                                                            \
             }                                                                                                          \
         }                                                                                                              \
     }

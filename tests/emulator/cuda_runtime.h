@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define GPU_PRIORITY 0
+// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's own names.
 #define __global__
 #define __shared__ static
 #define __launch_bounds__(...)
@@ -27,6 +28,7 @@ struct dim3 {
 
 extern dim3 threadIdx, blockIdx;
 void __syncthreads();
+// NOLINTEND(bugprone-reserved-identifier)
 
 enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorInsufficientDriver, cudaErrorLaunchFailure };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
