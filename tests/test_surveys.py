@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import segyio
 from support import (
     BACKENDS,
     as_json,
@@ -19,7 +18,6 @@ from support import (
     write_segy,
 )
 
-FIELD = segyio.TraceField
 LINE = {"source.position": None, "source.line": "100 0 20 300 0 20 3"}
 
 
@@ -107,6 +105,8 @@ def test_an_aperture_saves_memory_and_keeps_the_traces():
 
 @pytest.mark.parametrize("ending", ["sgy", "su"])
 def test_segyio_reads_our_gathers(ending):
+    segyio = pytest.importorskip("segyio")
+    field = segyio.TraceField
     job = {
         "grid.shape": "21 11 12",
         "grid.origin": "436000 6477000 0",
@@ -124,21 +124,21 @@ def test_segyio_reads_our_gathers(ending):
     ):
         assert np.array_equal(file.trace.raw[:], expected.reshape(6, 51))
         assert list(file.samples[:2]) == [0, 4]
-        assert list(file.attributes(FIELD.FieldRecord)[:]) == [101] * 3 + [105] * 3
-        assert list(file.attributes(FIELD.TraceNumber)[:]) == [1, 2, 3] * 2
-        assert list(file.attributes(FIELD.offset)[:3]) == [-50, 0, 50]
+        assert list(file.attributes(field.FieldRecord)[:]) == [101] * 3 + [105] * 3
+        assert list(file.attributes(field.TraceNumber)[:]) == [1, 2, 3] * 2
+        assert list(file.attributes(field.offset)[:3]) == [-50, 0, 50]
         last = file.header[5]
-        plan, depth = -last[FIELD.SourceGroupScalar], -last[FIELD.ElevationScalar]
-        assert [last[key] / plan for key in (FIELD.SourceX, FIELD.SourceY, FIELD.GroupX, FIELD.GroupY)] == [
+        plan, depth = -last[field.SourceGroupScalar], -last[field.ElevationScalar]
+        assert [last[key] / plan for key in (field.SourceX, field.SourceY, field.GroupX, field.GroupY)] == [
             436150.75,
             6477060,
             436180.75,
             6477100,
         ]
         assert (
-            last[FIELD.SourceDepth] / depth,
-            last[FIELD.ReceiverGroupElevation] / depth,
-            last[FIELD.DelayRecordingTime],
+            last[field.SourceDepth] / depth,
+            last[field.ReceiverGroupElevation] / depth,
+            last[field.DelayRecordingTime],
         ) == (8, -12.25, 0)
         if ending == "sgy":
             assert file.bin[segyio.BinField.Interval] == 4000 and b"model.vp = 2000" in bytes(file.text[0])

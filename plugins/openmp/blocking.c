@@ -4,7 +4,7 @@ enum { NODES_WORTH_A_THREAD = 4096 };
 
 int32_t ttiw_list_block_sizes(const ttiw_layout *layout, ttiw_block_size asked, ttiw_block_size *sizes)
 {
-    static const ttiw_block_size guesses[] = {{36, 640}, {24, 640}, {56, 640}, {14, 640}, {32, 256}};
+    static const ttiw_block_size guesses[] = {{36, 640}, {27, 640}, {56, 640}, {14, 640}, {48, 256}};
     int32_t count = 0;
     for (size_t k = 0; k < TTIW_LENGTH(guesses); k++) {
         int64_t length = TTIW_MIN(asked.length ? asked.length : guesses[k].length, layout->shape[2]);

@@ -1,8 +1,8 @@
 /*
- * One fused step of a block. The thread marches along x a slab of a few planes at a time, and within a slab along y,
- * so that what the planes share stays in its own cache. For each row it computes the six fluxes; sums the divergence
- * along y and z of the row that lies radius - 1 behind in y; and updates the one that lies radius - 1 behind in x.
- * Memory sees 56 bytes a node, and the halo's fields and coefficients.
+ * One fused step of a block. The thread marches along x a slab of a few planes at a time, and within a slab along y.
+ * For each row it computes the six fluxes; updates the row that lies radius - 1 behind in x; and sums the divergence
+ * along y and z of the one that lies radius - 1 behind in y. Differences along x take the slab's planes together,
+ * which load most of the same rows. Memory sees 56 bytes a node, and the halo's fields and coefficients.
  */
 #include "kernels.h"
 #include "stencil.h"
@@ -10,11 +10,11 @@
 
 #define HALO TTIW_WIDEST_VECTOR
 #define PAIR (2 * LANES)
-#define AHEAD 128 /* Floats by which prefetches lead. */
+#define LONGEST_LINE (2 * TTIW_MAX_RADIUS - 1 + TTIW_LONGEST_SLAB)
 
 /*
- * A row of scratch holds a vector of p and then one of m, for each vector along z. A ring holds 2 radius rows
- * interleaved, so that a difference across it reads one run of memory. Position k has slot k modulo 2 radius.
+ * A row of scratch holds a vector of p and then one of m, for each vector along z. The ring of y fluxes holds 2 radius
+ * rows interleaved, so that a difference across it reads one run of memory. Position k has slot k modulo the slots.
  */
 typedef struct march {
     const ttiw_layout *layout;
@@ -23,11 +23,12 @@ typedef struct march {
     int64_t first, end;           /* Along z: the block, widened to whole vectors. */
     int64_t flux_first, flux_end; /* The same with the halo, as far as the grid goes. */
     int64_t row_floats;
-    float ratios[TTIW_MAX_RADIUS];              /* Of each weight to the first, which all axes share. */
-    float ring_weights[2][4 * TTIW_MAX_RADIUS]; /* Of D- along x and y, by position, twice over. */
-    float *x_fluxes;                            /* The latest row's. */
-    float *x_rings, *partial_sums;              /* For each row of the block. */
-    float *y_rings, *z_fluxes; /* For each plane of the slab. The last holds all of p, then all of m. */
+    int64_t ahead;                 /* From a node to the same one in the next row to be taken, which is prefetched. */
+    float ratios[TTIW_MAX_RADIUS]; /* Of each weight to the first, which all axes share. */
+    float ring_weights[4 * TTIW_MAX_RADIUS]; /* Of D- along y, by position, twice over. */
+    float *x_fluxes, *partial_sums;          /* Rings, for each row of the block. */
+    float *halo_x_fluxes;                    /* For each plane of the slab, as are the next two. */
+    float *y_rings, *z_fluxes;               /* A row of the last holds all of p, and then all of m. */
 } march;
 
 TTIW_FN int64_t slot_of(int64_t position, int slots)
@@ -53,10 +54,59 @@ TTIW_FN vector difference_below_surface(const float *row, int64_t z, const vecto
     return difference(mirrored + radius, 1, ratios, radius);
 }
 
-/* The weights of a ring's slots, for the node radius - 1 behind its newest position. */
-TTIW_FN const float *weights_by_slot(const march *m, int axis, int radius, int64_t newest)
+/* The same, from values in order of position. */
+TTIW_FN vector difference_of(const vector *line, const vector *ratios, int radius)
 {
-    return m->ring_weights[axis] + 2 * radius - slot_of(newest + 1, 2 * radius);
+    vector sum = line[radius] - line[radius - 1];
+    TTIW_UNROLL
+    for (int j = 1; j < radius; j++)
+        sum = TTIW_FMA(ratios[j], line[radius + j] - line[radius - 1 - j], sum);
+    return sum;
+}
+
+TTIW_FN void load_ratios(const march *m, int radius, vector *ratios)
+{
+    TTIW_FOR(j, radius)
+        ratios[j] = broadcast(m->ratios[j]);
+}
+
+/* It holds a plane's gradient along x, until the flux replaces that. */
+TTIW_FN float *x_flux_row(const march *m, int radius, int64_t x, int64_t y)
+{
+    if (y < m->block.lo[1] || y >= m->block.hi[1])
+        return m->halo_x_fluxes + slot_of(x, ttiw_slab_planes(radius)) * m->row_floats;
+    int slots = ttiw_x_flux_slots(radius);
+    return m->x_fluxes + ((y - m->block.lo[1]) * slots + slot_of(x, slots)) * m->row_floats;
+}
+
+TTIW_FN void compute_x_gradients(const march *m, int radius, int planes, int64_t x, int64_t y)
+{
+    const ttiw_layout *layout = m->layout;
+    const int64_t ahead = m->ahead, stride = layout->stride[0], length = m->flux_end - m->flux_first;
+    const vector first_weight = broadcast(layout->weights[0][0]);
+    vector ratios[TTIW_MAX_RADIUS];
+    load_ratios(m, radius, ratios);
+    for (int u = 0; u < 2; u++) {
+        const float *field =
+            m->arrays->at[TTIW_NOW + u] + ttiw_field_index(layout, m->block.state, x + 1 - radius, y, m->flux_first);
+        float *to[TTIW_LONGEST_SLAB];
+        TTIW_FOR(plane, planes)
+            to[plane] = x_flux_row(m, radius, x + plane, y) + 2 * (m->flux_first - m->first) + u * LANES;
+        for (int64_t n = 0; n < length; n += LANES) {
+            KEEP_IN_REGISTER(n);
+            vector line[LONGEST_LINE];
+            const float *from = field + n;
+            TTIW_FOR(k, 2 * radius - 1 + planes) {
+                line[k] = load(from);
+                if (k >= 2 * radius - 1)
+                    __builtin_prefetch(from + ahead, 0, 2);
+                from += stride;
+                KEEP_IN_REGISTER(from);
+            }
+            TTIW_FOR(plane, planes)
+                store(to[plane] + 2 * n, first_weight * difference_of(line + plane, ratios, radius));
+        }
+    }
 }
 
 /* Two chains, so that neither waits long for the other's result. */
@@ -80,37 +130,33 @@ TTIW_FN void add_ring_difference(const float *ring, const float *weights, int ra
 
 /* Where a row's fluxes go. Each points at the block's first vector. */
 typedef struct flux_rows {
-    float *along_y, *along_z;
+    float *along_x, *along_y, *along_z;
 } flux_rows;
 
 TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_surface, int64_t x, int64_t y,
                              flux_rows to, int64_t z, int64_t end)
 {
     const ttiw_layout *layout = m->layout;
-    int64_t stride_x = layout->stride[0], stride_y = layout->stride[1],
-            at = ttiw_field_index(layout, m->block.state, x, y, z);
-    const int64_t half = m->row_floats / 2, skipped = z - m->first;
+    int64_t stride_y = layout->stride[1], at = ttiw_field_index(layout, m->block.state, x, y, z);
+    const int64_t ahead = m->ahead, half = m->row_floats / 2, skipped = z - m->first;
     const float *p = m->arrays->at[TTIW_NOW] + at, *q = m->arrays->at[TTIW_NOW + 1] + at,
                 *medium[TTIW_FLUX_COEFFICIENTS];
     TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
         medium[k] = m->arrays->at[TTIW_MEDIUM + k] + ttiw_coefficient_index(layout, k, x, y, z);
-    float *along_x = m->x_fluxes + 2 * skipped, *along_y = to.along_y + 4 * radius * skipped,
+    float *along_x = to.along_x + 2 * skipped, *along_y = to.along_y + 4 * radius * skipped,
           *along_z = to.along_z + skipped;
     vector ratios[TTIW_MAX_RADIUS];
-    TTIW_FOR(j, radius)
-        ratios[j] = broadcast(m->ratios[j]);
+    load_ratios(m, radius, ratios);
 
     for (int64_t n = 0; n < end - z; n += LANES, p += LANES, q += LANES, along_y += 2 * radius * PAIR) {
         KEEP_IN_REGISTER(p);
         KEEP_IN_REGISTER(q);
-        KEEP_IN_REGISTER(stride_x);
         KEEP_IN_REGISTER(stride_y);
         KEEP_IN_REGISTER(n);
         vector flux[2][3], c[TTIW_FLUX_COEFFICIENTS];
         TTIW_FOR(u, 2) {
             const float *field = u ? q : p;
-            __builtin_prefetch(field + radius * stride_x + AHEAD);
-            flux[u][0] = broadcast(layout->weights[0][0]) * difference(field, stride_x, ratios, radius);
+            flux[u][0] = load(along_x + 2 * n + u * LANES);
             flux[u][1] =
                 has_y ? broadcast(layout->weights[1][0]) * difference(field, stride_y, ratios, radius) : broadcast(0);
             flux[u][2] = broadcast(layout->weights[2][0]) *
@@ -118,7 +164,7 @@ TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_s
                                        : difference(field, 1, ratios, radius));
         }
         TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS) {
-            __builtin_prefetch(medium[k] + n + AHEAD);
+            __builtin_prefetch(medium[k] + n + ahead, 0, 2);
             c[k] = load(medium[k] + n);
         }
         ttiw_flux(c, flux[0], flux[1]);
@@ -138,7 +184,7 @@ TTIW_FN void compute_fluxes(const march *m, int radius, bool has_y, int64_t x, i
     int64_t z = halo ? m->first : m->flux_first, end = halo ? m->end : m->flux_end;
     if (x < 0 || x >= shape[0] || y < 0 || y >= shape[1]) {
         for (int64_t n = 0; n < 2 * (m->end - m->first); n += PAIR) {
-            memset(m->x_fluxes + n, 0, PAIR * sizeof(float));
+            memset(to.along_x + n, 0, PAIR * sizeof(float));
             memset(to.along_y + 2 * radius * n, 0, PAIR * sizeof(float));
         }
         return;
@@ -158,18 +204,18 @@ TTIW_FN void compute_fluxes(const march *m, int radius, bool has_y, int64_t x, i
 
 TTIW_FN float *partial_sum_row(const march *m, int radius, int64_t x, int64_t y)
 {
-    return m->partial_sums + ((y - m->block.lo[1]) * radius + slot_of(x, radius)) * m->row_floats;
+    int slots = TTIW_MAX(radius - 1, 1);
+    return m->partial_sums + ((y - m->block.lo[1]) * slots + slot_of(x, slots)) * m->row_floats;
 }
 
 TTIW_FN void sum_divergence(const march *m, int radius, bool has_y, int64_t x, int64_t y, const float *ring,
                             const float *along_z)
 {
-    const float *weights = weights_by_slot(m, 1, radius, y + radius - 1);
+    const float *weights = m->ring_weights + 2 * radius - slot_of(y + radius, 2 * radius);
     const int64_t half = m->row_floats / 2;
     const vector first_weight = broadcast(m->layout->weights[2][0]);
     vector ratios[TTIW_MAX_RADIUS];
-    TTIW_FOR(j, radius)
-        ratios[j] = broadcast(m->ratios[j]);
+    load_ratios(m, radius, ratios);
     float *to = partial_sum_row(m, radius, x, y);
     for (const float *end = along_z + (m->end - m->first); along_z < end;
          along_z += LANES, ring += 2 * radius * PAIR, to += PAIR) {
@@ -184,62 +230,84 @@ TTIW_FN void sum_divergence(const march *m, int radius, bool has_y, int64_t x, i
     }
 }
 
-/* Puts plane x's fluxes in the row's ring, and updates the row on the plane radius - 1 behind, if the block has it. */
-TTIW_FN void update_row(const march *m, int radius, int64_t x, int64_t y)
+/* Updates a row on some planes from x on. */
+TTIW_FN void update_rows(const march *m, int radius, int planes, int64_t x, int64_t y)
 {
     const ttiw_layout *layout = m->layout;
-    const int64_t behind = x - (radius - 1), length = m->end - m->first, newest = slot_of(x, 2 * radius) * PAIR;
-    const float *fluxes = m->x_fluxes;
-    float *ring = m->x_rings + (y - m->block.lo[1]) * 2 * radius * m->row_floats;
-    if (behind < m->block.lo[0]) {
-        for (int64_t n = 0; n < 2 * length; n += PAIR)
-            memcpy(ring + 2 * radius * n + newest, fluxes + n, PAIR * sizeof(float));
-        return;
+    const int64_t length = m->end - m->first, lo = m->block.lo[2] - m->first,
+                  hi = m->block.rehearsal ? lo : m->block.hi[2] - m->first;
+    const int64_t at = ttiw_field_index(layout, m->block.state, x, y, m->first), stride = layout->stride[0],
+                  ahead = m->ahead;
+    const vector first_weight = broadcast(layout->weights[0][0]);
+    vector ratios[TTIW_MAX_RADIUS];
+    load_ratios(m, radius, ratios);
+    const float *fluxes[LONGEST_LINE], *summed[TTIW_LONGEST_SLAB], *scale[TTIW_LONGEST_SLAB], *w[TTIW_LONGEST_SLAB];
+    TTIW_FOR(k, 2 * radius - 1 + planes)
+        fluxes[k] = x_flux_row(m, radius, x - radius + k, y);
+    TTIW_FOR(plane, planes) {
+        summed[plane] = partial_sum_row(m, radius, x + plane, y);
+        scale[plane] = m->arrays->at[TTIW_MEDIUM + TTIW_SCALE] +
+                       ttiw_coefficient_index(layout, TTIW_SCALE, x + plane, y, m->first);
+        w[plane] = m->arrays->at[TTIW_MEDIUM + TTIW_W] + ttiw_coefficient_index(layout, TTIW_W, x + plane, y, m->first);
     }
-    const int64_t lo = m->block.lo[2] - m->first, hi = m->block.rehearsal ? lo : m->block.hi[2] - m->first;
-    const int64_t at = ttiw_field_index(layout, m->block.state, behind, y, m->first);
-    const float *weights = weights_by_slot(m, 0, radius, x), *summed = partial_sum_row(m, radius, behind, y);
-    const float *scale =
-        m->arrays->at[TTIW_MEDIUM + TTIW_SCALE] + ttiw_coefficient_index(layout, TTIW_SCALE, behind, y, m->first);
-    const float *w = m->arrays->at[TTIW_MEDIUM + TTIW_W] + ttiw_coefficient_index(layout, TTIW_W, behind, y, m->first);
     const float *now[2] = {m->arrays->at[TTIW_NOW] + at, m->arrays->at[TTIW_NOW + 1] + at};
     float *other[2] = {m->arrays->at[TTIW_OTHER] + at, m->arrays->at[TTIW_OTHER + 1] + at};
 
-    for (int64_t n = 0; n < length; n += LANES, ring += 2 * radius * PAIR) {
+    for (int64_t n = 0; n < length; n += LANES) {
         KEEP_IN_REGISTER(n);
-        vector sums[2];
+        bool whole = n >= lo && n + LANES <= hi;
         TTIW_FOR(u, 2) {
-            store(ring + newest + u * LANES, load(fluxes + 2 * n + u * LANES));
-            sums[u] = load(summed + 2 * n + u * LANES);
-            __builtin_prefetch(other[u] + n + AHEAD, 1);
-            __builtin_prefetch((u ? w : scale) + n + AHEAD);
-        }
-        add_ring_difference(ring, weights, radius, sums);
-        TTIW_FOR(u, 2) {
-            vector before = load(other[u] + n),
-                   next = ttiw_advance(load(now[u] + n), before, sums[u], load(scale + n), load(w + n));
-            if (__builtin_expect(n < lo || n + LANES > hi, 0))
-                next = select_lanes(lo - n, hi - n, next, before);
-            store(other[u] + n, next);
+            vector line[LONGEST_LINE];
+            TTIW_FOR(k, 2 * radius - 1 + planes)
+                line[k] = load(fluxes[k] + 2 * n + u * LANES);
+            TTIW_FOR(plane, planes) {
+                float *to = other[u] + plane * stride + n;
+                __builtin_prefetch(to + ahead, 1, 2);
+                __builtin_prefetch((u ? w : scale)[plane] + n + ahead, 0, 2);
+                vector before = load(to),
+                       divergence = TTIW_FMA(first_weight, difference_of(line + plane, ratios, radius),
+                                             load(summed[plane] + 2 * n + u * LANES));
+                vector next = ttiw_advance(load(now[u] + plane * stride + n), before, divergence,
+                                           load(scale[plane] + n), load(w[plane] + n));
+                store(to, __builtin_expect(whole, 1) ? next : select_lanes(lo - n, hi - n, next, before));
+            }
         }
     }
 }
 
-TTIW_FN void take_row(const march *m, int radius, bool has_y, int64_t plane, int64_t x, int64_t y)
+/* Calls a function for the planes from `first` up to `end`: at once if they are a whole slab, and otherwise in turn. */
+#define FOR_PLANES(function, first, end)                                                                               \
+    do {                                                                                                               \
+        if ((end) - (first) == ttiw_slab_planes(radius))                                                               \
+            function(m, radius, ttiw_slab_planes(radius), first, y);                                                   \
+        else                                                                                                           \
+            for (int64_t one = first; one < (end); one++)                                                              \
+                function(m, radius, 1, one, y);                                                                        \
+    } while (0)
+
+TTIW_FN void take_row(const march *m, int radius, bool has_y, int64_t first, int64_t end, int64_t y)
 {
     const ttiw_block *block = &m->block;
-    const int64_t lag = has_y ? radius - 1 : 0;
-    const bool own_plane = x >= block->lo[0] && x < block->hi[0], own_row = y >= block->lo[1] && y < block->hi[1];
-    float *ring = m->y_rings + plane * 2 * radius * m->row_floats,
-          *z_fluxes = m->z_fluxes + plane * radius * m->row_floats;
-    if (own_plane || own_row)
-        compute_fluxes(m, radius, has_y, x, y,
-                       (flux_rows){ring + slot_of(y, 2 * radius) * PAIR, z_fluxes + slot_of(y, radius) * m->row_floats},
-                       !(own_plane && own_row));
-    if (own_plane && y - lag >= block->lo[1])
-        sum_divergence(m, radius, has_y, x, y - lag, ring, z_fluxes + slot_of(y - lag, radius) * m->row_floats);
-    if (own_row)
-        update_row(m, radius, x, y);
+    const int64_t *shape = m->layout->shape, lag = has_y ? radius - 1 : 0;
+    const int64_t own_first = TTIW_MAX(first, block->lo[0]), own_end = TTIW_MIN(end, block->hi[0]);
+    const bool own_row = y >= block->lo[1] && y < block->hi[1];
+    if (y >= 0 && y < shape[1])
+        FOR_PLANES(compute_x_gradients, own_row ? TTIW_MAX(first, 0) : own_first,
+                   own_row ? TTIW_MIN(end, shape[0]) : own_end);
+    for (int64_t x = own_row ? first : own_first; x < (own_row ? end : own_end); x++) {
+        flux_rows to = {x_flux_row(m, radius, x, y),
+                        m->y_rings + (x - first) * 2 * radius * m->row_floats + slot_of(y, 2 * radius) * PAIR,
+                        m->z_fluxes + ((x - first) * radius + slot_of(y, radius)) * m->row_floats};
+        compute_fluxes(m, radius, has_y, x, y, to, !(own_row && x >= own_first && x < own_end));
+    }
+    /* The new sums take the place of those that the update uses, unless those are the new ones. */
+    if (own_row && radius > 1)
+        FOR_PLANES(update_rows, TTIW_MAX(first + 1 - radius, block->lo[0]), end + 1 - radius);
+    for (int64_t x = own_first; x < own_end && y - lag >= block->lo[1]; x++)
+        sum_divergence(m, radius, has_y, x, y - lag, m->y_rings + (x - first) * 2 * radius * m->row_floats,
+                       m->z_fluxes + ((x - first) * radius + slot_of(y - lag, radius)) * m->row_floats);
+    if (own_row && radius == 1)
+        FOR_PLANES(update_rows, own_first, own_end);
 }
 
 TTIW_FN void march_block(const march *m, int radius, bool has_y)
@@ -248,8 +316,7 @@ TTIW_FN void march_block(const march *m, int radius, bool has_y)
     const int64_t slab = ttiw_slab_planes(radius), end = block->hi[0] + radius - 1;
     for (int64_t x = block->lo[0] - radius; x < end; x += slab)
         for (int64_t y = block->lo[1] - (has_y ? radius : 0); y < block->hi[1] + (has_y ? radius - 1 : 0); y++)
-            for (int64_t plane = 0; plane < TTIW_MIN(slab, end - x); plane++)
-                take_row(m, radius, has_y, plane, x + plane, y);
+            take_row(m, radius, has_y, x, TTIW_MIN(x + slab, end), y);
 }
 
 #define MARCH_WITH_RADIUS(radius)                                                                                      \
@@ -287,18 +354,18 @@ void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays 
     m.flux_first = TTIW_MAX(0, block->lo[2] - radius) / LANES * LANES;
     m.flux_end = whole_vectors(TTIW_MIN(layout->shape[2], block->hi[2] + radius - 1));
     m.row_floats = ttiw_scratch_row(block->hi[2] - block->lo[2]);
+    m.ahead = layout->shape[1] > 1 ? layout->stride[1] : slab * layout->stride[0];
     for (int j = 0; j < radius; j++)
         m.ratios[j] = (float)(ttiw_staggered_weight(radius, j + 1) / ttiw_staggered_weight(radius, 1));
-    for (int axis = 0; axis < 2; axis++)
-        for (int k = 0; k < 4 * radius; k++)
-            m.ring_weights[axis][k] = ttiw_divergence_weight(layout->weights[axis], k % (2 * radius) - radius);
+    for (int k = 0; k < 4 * radius; k++)
+        m.ring_weights[k] = ttiw_divergence_weight(layout->weights[1], k % (2 * radius) - radius);
 
     /* Fluxes along z that are never computed lie outside the grid, and must read as zero. */
     memset(scratch, 0, (size_t)(slab * radius * m.row_floats) * sizeof *scratch);
     m.z_fluxes = scratch + HALO;
-    m.x_fluxes = scratch + slab * radius * m.row_floats + 2 * HALO;
-    m.y_rings = scratch + (slab * radius + 1) * m.row_floats + 4 * radius * HALO;
-    m.partial_sums = scratch + (3 * slab * radius + 1) * m.row_floats;
-    m.x_rings = m.partial_sums + radius * rows * m.row_floats;
+    m.y_rings = scratch + slab * radius * m.row_floats + 4 * radius * HALO;
+    m.halo_x_fluxes = scratch + 3 * slab * radius * m.row_floats + 2 * HALO;
+    m.x_fluxes = m.halo_x_fluxes + slab * m.row_floats;
+    m.partial_sums = m.x_fluxes + ttiw_x_flux_slots(radius) * rows * m.row_floats;
     marches[radius - 1](&m);
 }

@@ -34,17 +34,24 @@ static inline int64_t ttiw_scratch_row(int64_t length)
     return 2 * TTIW_WIDEST_VECTOR * (TTIW_CEIL_DIV(length, TTIW_WIDEST_VECTOR) + 3);
 }
 
+#define TTIW_LONGEST_SLAB 3
+
 /* An update needs sums from radius - 1 planes behind, which must come from an earlier slab. */
-static inline int64_t ttiw_slab_planes(int64_t radius)
+TTIW_FN int ttiw_slab_planes(int radius)
 {
-    return TTIW_MAX(1, TTIW_MIN(radius - 1, 3));
+    return TTIW_MAX(1, TTIW_MIN(radius - 1, TTIW_LONGEST_SLAB));
 }
 
-/* Rings of x fluxes and of partial sums for each row of the block, of y and z fluxes for each plane of a slab, and one
- * row. */
-static inline int64_t ttiw_scratch_floats(int64_t radius, int64_t rows, int64_t length)
+TTIW_FN int ttiw_x_flux_slots(int radius)
 {
-    return ttiw_scratch_row(length) * (3 * radius * (rows + ttiw_slab_planes(radius)) + 1);
+    return 2 * radius - 1 + ttiw_slab_planes(radius);
+}
+
+/* Rings of x fluxes and of partial sums for each row of the block, and of all three fluxes for each plane of a slab. */
+static inline int64_t ttiw_scratch_floats(int radius, int64_t rows, int64_t length)
+{
+    return ttiw_scratch_row(length) *
+           ((ttiw_x_flux_slots(radius) + radius) * rows + (3 * (int64_t)radius + 1) * ttiw_slab_planes(radius));
 }
 
 #endif

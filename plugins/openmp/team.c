@@ -2,6 +2,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -58,6 +59,8 @@ static bool pin_thread(const ttiw_team *team, int thread, cpu_set_t *before)
 void ttiw_team_run(const ttiw_team *team, int64_t count, bool lengthy,
                    void (*body)(void *argument, int thread, int64_t index), void *argument)
 {
+    int64_t taken[team->threads];
+    memset(taken, 0, sizeof taken);
 #pragma omp parallel num_threads(team->threads) if (count > 1)
     {
         int thread = omp_get_thread_num(), threads = omp_get_num_threads();
@@ -65,8 +68,12 @@ void ttiw_team_run(const ttiw_team *team, int64_t count, bool lengthy,
         /* The threads are the host program's too, so pinning lasts one call. That repays only if it is lengthy. */
         bool pinned = team->pinned && lengthy && threads > 1 && pin_thread(team, thread, &before);
         uint64_t mode = flush_subnormals();
-        for (int64_t index = count * thread / threads; index < count * (thread + 1) / threads; index++)
-            body(argument, thread, index);
+        for (int turn = 0; turn < (count > threads ? threads : 1); turn++) {
+            int owner = (thread + turn) % threads;
+            int64_t first = count * owner / threads, end = count * (owner + 1) / threads;
+            for (int64_t index; (index = first + __atomic_fetch_add(&taken[owner], 1, __ATOMIC_RELAXED)) < end;)
+                body(argument, thread, index);
+        }
         restore_mode(mode);
         if (pinned)
             sched_setaffinity(0, sizeof before, &before);

@@ -16,7 +16,8 @@ typedef struct ttiw_team {
  */
 void ttiw_team_form(ttiw_team *team, int threads, int pin);
 
-/* Calls body(argument, thread, i) for 0 <= i < count. Each thread takes one run of consecutive i. */
+/* Calls body(argument, thread, i) for 0 <= i < count. Each thread takes a run of consecutive i, and then helps those
+ * that are behind. */
 void ttiw_team_run(const ttiw_team *team, int64_t count, bool lengthy,
                    void (*body)(void *argument, int thread, int64_t index), void *argument);
 
