@@ -6,7 +6,7 @@
 #if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 
-static void mark(ttiw_plan *plan, const char *name)
+static void mark_range(ttiw_plan *plan, const char *name)
 {
     (void)plan;
     if (name)
@@ -15,7 +15,7 @@ static void mark(ttiw_plan *plan, const char *name)
         nvtxRangePop();
 }
 #else
-#define mark NULL
+#define mark_range NULL
 #endif
 
 static ttiw_status wait_for(ttiw_plan *plan, int32_t what)
@@ -51,7 +51,7 @@ static ttiw_backend table = {
     .inject = ttiw_points_inject,
     .record = ttiw_points_record,
     .stream = ttiw_plan_stream,
-    .mark = mark,
+    .mark = mark_range,
 };
 
 static void add_traits(void)
