@@ -131,6 +131,7 @@ def test_warnings():
         in ttiwave("check", write_job({"boundary.free_surface": "yes", "source.position": "200 0 0"})).stderr
     )
     assert "highest safe frequency is" in ttiwave("check", write_job({"source.frequency": 60})).stderr
+    assert "peaks at 75 s" in ttiwave("check", write_job({"source.delay": 75})).stderr
     assert ttiwave("check", write_job()).stderr == ""
 
 
@@ -144,6 +145,7 @@ TABLES = {
     "spaces": "  10.5   0  20.25\n 205 0 30\n 4e2 0 300",
     "BOM, title and blank rows": "\ufeffLine 12 receivers,,\n,,\nx,y,z\n10.5,0,20.25\n\n205,0,30\n400,0,300\n,,\n",
     "quoted": '"x","y","z"\n"10.5","0","20.25"\n"205","0","30"\n"400","0","300"\n',
+    "a remark on the first row": "10.5 0 20.25 # first\n205 0 30\n400 0 300\n",
     "comments, and no y": "# x z\nx z\n10.5 20.25\n205 30\n400 300\n",
 }
 
@@ -163,7 +165,8 @@ def test_a_table_saved_another_way(text):
         ("x,y,z\n10,0,20\n2O,0,20\n", "2O"),
         ("x,y,z\n10,0,20\n900,0,20\n", ":3"),
         ("x,y,z\n", "receivers.csv"),
-        ("x,y,x\n1,2,3\n", "same as an earlier"),
+        ("x\ty\tz\twater\n30\t\t40\t90\n", "which are empty"),
+        ("x,z,x\n1,2,3\n", "same as an earlier"),
         ("x,y,z\n10,0,20\n#N/A,0,20\n", "#N/A"),
         ("10;0;20\n#DIV/0!;0;20\n", "#DIV/0!"),
         ("10,0,20\n####,0,20\n", "####"),

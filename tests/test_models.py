@@ -219,3 +219,23 @@ def test_the_benchmark_medium_is_numpys_stream():
 def test_a_grid_too_large_is_refused_for_memory_before_any_is_taken(shape):
     message = ttiwave("run", write_job({"grid.shape": shape}), status=1).stderr
     assert "need" in message and "GB free" in message
+
+
+def test_a_model_whose_axis_is_in_seconds_is_refused():
+    VP[:, 0].astype("<f4").tofile("vp.rsf@")
+    Path("vp.rsf").write_text('n1=11 d1=0.004 unit1=s n2=9 d2=10 data_format="native_float" esize=4 in="vp.rsf@"')
+    assert "seconds or kilometres" in refusal("check", write_job(FROM_FILE | {"model.vp": "vp.rsf"}))
+
+
+def test_convert_refuses_what_it_would_get_wrong_or_ignore():
+    write_cube("vp.sgy")
+    assert "line numbers" in refusal("convert", "vp.sgy", "vp.su")
+    assert "only a job" in refusal("convert", "vp.sgy", "out.npy", "model.velocity_unit=km/s")
+    ttiwave("convert", "vp.sgy", "mirrored.sgy", "grid.mirrored=yes")
+    assert as_json("info", "mirrored.sgy")["mirrored"]
+    write_segy("feet.sgy", np.array([[1.0, -1.0]] * 3), {(81, "i"): 200}, binary={(3255, "h"): 2})
+    assert "feet" in refusal("convert", "feet.sgy", "out.su")
+    assert "does not resample" in refusal("convert", "feet.sgy", "out.sgy", "output.sample_interval=0.008")
+    assert "scalars" in refusal("convert", "feet.sgy", "out.sgy", "segy.coordinate_scalar=-10")
+    ttiwave("convert", "feet.sgy", "out.sgy")
+    assert as_json("info", "out.sgy")["receiver_x"] == pytest.approx([60.96, 60.96])

@@ -198,3 +198,9 @@ def test_a_wavefield_that_blows_up_stops_the_run_and_leaves_nothing(backend):
     job = write_job({"solver.backend": backend, "time.dt": 0.004, "time.allow_unstable": "yes", "time.steps": 10**6})
     assert "stopped being finite" in ttiwave("run", job, status=1).stderr
     assert [path.name for path in Path().iterdir()] == ["job.ini"]
+
+
+def test_offsets_that_leave_a_turned_line_are_refused():
+    job = {"grid.rotation": 90, "source.position": "0 200 100", "receivers.moving": "yes"}
+    assert "east and north" in refusal("run", write_job(job | {"receivers.line": "50 0 50 200 0 50 3"}))
+    assert error(model(job | {"receivers.line": "0 -200 50 0 200 50 5"}), model()) < 1e-5

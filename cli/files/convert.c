@@ -26,6 +26,8 @@ static ttiw_status describe_grid(const input *in, ttiw_dataset *dataset)
     const ttiw_grid *grid = &in->model.grid;
     if (in->kind == KIND_SNAPSHOTS && has_headers(dataset->format))
         return ttiw_refuse(in->ctx, "snapshots do not fit %s; use .npy or .rsf", ttiw_format_name(dataset->format));
+    if (dataset->format == TTIW_SU && grid->shape[0] > 1 && grid->shape[1] > 1)
+        return ttiw_refuse(in->ctx, "SU has no place for a 3-D volume's line numbers; use .sgy, .rsf or .npy");
     if (in->kind == KIND_SNAPSHOTS)
         dataset->axes[dataset->rank++] = (ttiw_axis){in->stored.frames, 0, 0, "frame", ""};
     for (int a = 0; a < 3; a++) {
@@ -55,6 +57,14 @@ static ttiw_status describe_traces(const input *in, ttiw_dataset *dataset)
                            "%s does not hold a sample interval; add output.sample_interval=SECONDS, or for a model "
                            "grid.spacing=METRES",
                            in->path);
+    if (dataset->format == TTIW_SU && in->segy.file && in->segy.metres != 1)
+        return ttiw_refuse(in->ctx, "%s is in feet, which SU has no way to say; use .sgy", in->path);
+    if (has_headers(dataset->format) && in->segy.file &&
+        (ttiw_job_given(in->job, TTIW_KEY_COORDINATE_SCALAR) || ttiw_job_given(in->job, TTIW_KEY_ELEVATION_SCALAR)))
+        return ttiw_refuse(in->ctx, "a gather's trace headers are copied as they are, scalars included");
+    double own = in->stored.grid.spacing[TTIW_MAX(in->stored.rank, 1) - 1];
+    if (own > 0 && fabs(in->interval - own) > 1e-9 * own)
+        return ttiw_refuse(in->ctx, "%s is sampled every %g s, and convert does not resample", in->path, own);
     if (in->stored.frames > 0)
         dataset->axes[dataset->rank++] = (ttiw_axis){in->stored.frames, 0, 0, "frame", ""};
     for (int a = 0; a + 1 < in->stored.rank; a++)
@@ -149,8 +159,9 @@ ttiw_status command_convert(const invocation *call)
     if (ttiw_same_file(path, in.stored.file.path))
         return ttiw_refuse(call->ctx, "%s holds the input's data, and would be overwritten; choose another name", path);
     ttiw_dataset dataset = {.format = ttiw_format_of(path)};
-    bool regridded = ttiw_job_given(in.job, TTIW_KEY_SPACING) || ttiw_job_given(in.job, TTIW_KEY_ORIGIN) ||
-                     ttiw_job_given(in.job, TTIW_KEY_ROTATION);
+    bool regridded = ttiw_job_given(in.job, TTIW_KEY_COORDINATE_SCALAR);
+    for (ttiw_key key = TTIW_KEY_SPACING; key <= TTIW_KEY_MIRRORED; key++)
+        regridded |= ttiw_job_given(in.job, key);
     bool keeps_headers = in.stored.format == dataset.format && in.segy.file && !regridded;
     conversion c __attribute__((cleanup(release_conversion))) = {&in, in.kind != KIND_GATHER && !keeps_headers};
     TTIW_TRY(c.by_grid ? describe_grid(&in, &dataset) : describe_traces(&in, &dataset));

@@ -143,10 +143,24 @@ static ttiw_status open_grid(input *in)
     return TTIW_OK;
 }
 
+static ttiw_status refuse_unused_keys(const ttiw_job *job)
+{
+    for (ttiw_key key = 0; key < TTIW_KEY_COUNT; key++) {
+        bool used = key <= TTIW_KEY_MIRRORED || key == TTIW_KEY_AXES || key == TTIW_KEY_BYTE_ORDER ||
+                    key == TTIW_KEY_SAMPLE_INTERVAL || strncmp(ttiw_key_rules[key].name, "segy.", 5) == 0;
+        if (ttiw_job_given(job, key) && !used)
+            return ttiw_reject(
+                job, key,
+                "only a job uses that key; a lone file takes those that say how it is stored and where its grid lies");
+    }
+    return TTIW_OK;
+}
+
 ttiw_status open_input(const invocation *call, input *in)
 {
     *in = (input){.ctx = call->ctx, .path = call->operands[0]};
     TTIW_TRY(load_job(call, NULL, &in->job));
+    TTIW_TRY(refuse_unused_keys(in->job));
     ttiw_file_hints hints = ttiw_job_file_hints(in->job);
     TTIW_TRY(ttiw_volume_open_stored(in->ctx, in->path, &hints, &in->stored));
     if (in->stored.format == TTIW_SEGY || in->stored.format == TTIW_SU)

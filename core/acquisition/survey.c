@@ -222,6 +222,11 @@ static ttiw_status place_shots(ttiw_survey *survey)
     }
     survey->hashes[0] = totals[0].hash;
     survey->hashes[1] = totals[1].hash;
+    if (moving && totals[1].off_plane && fmod(survey->grid->rotation, 180) != 0)
+        return ttiw_reject(survey->job, TTIW_KEY_MOVING,
+                           "the offsets leave the 2-D line, which is turned by %g degrees; they are along the "
+                           "positions' own x and y, such as east and north",
+                           survey->grid->rotation);
     warn(survey, totals, dropped);
     merge_census(&totals[0], &totals[1]);
     return check_position_unit(survey, &totals[0]);

@@ -164,3 +164,11 @@ double ttiw_wavelet_at(const ttiw_wavelet *wavelet, double time, double dt)
         sum += wavelet->samples[k] * ttiw_time_filter_weight(&filter, (double)k * wavelet->interval - time);
     return wavelet->amplitude * sum;
 }
+
+double ttiw_wavelet_peak_time(const ttiw_wavelet *wavelet)
+{
+    int64_t peak = 0;
+    for (int64_t k = 1; k < wavelet->count; k++)
+        peak = fabs(wavelet->samples[k]) > fabs(wavelet->samples[peak]) ? k : peak;
+    return wavelet->delay + (double)peak * wavelet->interval;
+}

@@ -18,6 +18,9 @@ typedef struct ttiw_wavelet {
 ttiw_status ttiw_wavelet_open(const ttiw_job *job, ttiw_wavelet *wavelet);
 void ttiw_wavelet_release(ttiw_wavelet *wavelet);
 
+/* When its magnitude is greatest. */
+double ttiw_wavelet_peak_time(const ttiw_wavelet *wavelet);
+
 /* The value at a time, for a simulation that steps by dt. */
 double ttiw_wavelet_at(const ttiw_wavelet *wavelet, double time, double dt);
 

@@ -207,6 +207,10 @@ static ttiw_status read_row(reader *in, const fields *row)
         return refuse_line(in, in->line, "this row has %d fields, and the table has %d columns%s", row->count,
                            in->width,
                            row->delimiter == ',' ? "; with decimal commas, separate columns by semicolons" : "");
+    if (row->count < in->width && row->delimiter == ' ')
+        return refuse_line(in, in->line,
+                           "this row has %d fields and the table %d columns, and blanks do not show which are empty",
+                           row->count, in->width);
     for (int column = 0; column < TTIW_MOST_COLUMNS; column++) {
         int field = in->field_of[column];
         parsed.values[column] = NAN;
@@ -252,7 +256,7 @@ static ttiw_status read_lines(reader *in, char *cursor)
         if (comment)
             line = start + strspn(start, "#%/ \t");
         char *remark = strstr(line, " #");
-        if (remark && in->width > 0)
+        if (remark && (in->width > 0 || strchr("+-.0123456789", line[strspn(line, " \t")])))
             *remark = '\0';
         fields row = split(line);
         if (row.count > 0 && !comment && in->count == 0 && match_heading(in->rule, row.text[0], &(double){0}) >= 0)

@@ -6,6 +6,7 @@
 #define SHAPE_FORMAT "%" PRId64 " x %" PRId64 " x %" PRId64
 #define SHAPE_OF(grid) (grid).shape[0], (grid).shape[1], (grid).shape[2]
 #define MOST_NODES 0x1p44
+#define MOST_ASPECT 200.0
 
 static const char *name_of(const ttiw_model *model, int property)
 {
@@ -87,6 +88,13 @@ static ttiw_status settle_spacing(ttiw_model *model)
         if (spacing[a] == 0 && cells > 0)
             return ttiw_missing(job, TTIW_KEY_SPACING, "no model file holds it for every axis");
     }
+    for (int a = 0; a < 2; a++)
+        if (spacing[a] > 0 && spacing[2] > 0 && fabs(log(spacing[a] / spacing[2])) > log(MOST_ASPECT))
+            return ttiw_reject(
+                job, TTIW_KEY_VP,
+                "the files' spacing is %g m along %c and %g m along z, so an axis may be in seconds or kilometres; "
+                "the model must be in depth, and grid.spacing overrides the files",
+                spacing[a], "xyz"[a], spacing[2]);
     for (int a = 0; a < 3; a++)
         if (spacing[a] == 0)
             spacing[a] = spacing[0] > 0 ? spacing[0] : fmax(fmax(spacing[1], spacing[2]), 1);

@@ -70,6 +70,10 @@ ttiw_status ttiw_settle_timing(const ttiw_job *job, const ttiw_wavelet *wavelet,
             return ttiw_reject(job, TTIW_KEY_SAMPLE_INTERVAL,
                                "that does not suit a record of %g s; the unit is seconds", length);
     }
+    if (ttiw_wavelet_peak_time(wavelet) > length)
+        ttiw_log(job->ctx, TTIW_LOG_WARNING,
+                 "the wavelet peaks at %.4g s, after the record ends at %.4g s; times are in seconds",
+                 ttiw_wavelet_peak_time(wavelet), length);
     timing->recorded_steps = (int64_t)recorded;
     timing->steps = (int64_t)steps;
     timing->samples = (int64_t)samples;

@@ -346,7 +346,7 @@ void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays 
 {
     static void (*const marches[])(const march *) = {march_1, march_2, march_3, march_4,
                                                      march_5, march_6, march_7, march_8};
-    const int radius = layout->radius;
+    const int radius = TTIW_MAX(1, TTIW_MIN(layout->radius, TTIW_MAX_RADIUS));
     const int64_t rows = block->hi[1] - block->lo[1], slab = ttiw_slab_planes(radius);
     march m = {.layout = layout, .arrays = arrays, .block = *block};
     m.first = block->lo[2] / LANES * LANES;
