@@ -16,6 +16,7 @@ static const ttiw_backend *backend;
 static const ttiw_box whole = {{0, 0, 0}, {NX, NY, NZ}};
 static ttiw_plan *plan;
 static state_values start, plain, scratch;
+static double medium[TTIW_PROPERTY_COUNT][NODES];
 
 static ttiw_status fail_loudly(const ttiw_host *host, ttiw_status status, const char *format, ...)
 {
@@ -98,8 +99,7 @@ static int run_plainly(void **state)
     static const ttiw_host host = {sizeof host, 0,    fail_loudly, ignore_log,     no_text,     no_text,
                                    no_integer,  NULL, in_turn,     recall_nothing, keep_nothing};
     static const double ranges[TTIW_PROPERTY_COUNT][2] = {{1500, 3000}, {1000, 2500}, {0, 0.3}, {0, 0.7},
-                                                          {0.7, 0.9},   {-2, 2},      {-3, 3},  {0, 20}};
-    static double medium[TTIW_PROPERTY_COUNT][NODES];
+                                                          {0.7, 0.9},   {-2, 2},      {-3, 3},  {0, 0}};
     ttiw_problem problem = {sizeof problem,
                             backend->types & TTIW_FLOAT32 ? TTIW_FLOAT32 : TTIW_FLOAT64,
                             .order = 8,
@@ -181,6 +181,32 @@ static void two_states_on_one_model_each_equal_a_plain_run(void **state)
     expect_plain(1);
 }
 
+/* Leapfrog's own invariant, over p and m, from three time levels. Takes a step. */
+static double energy(void)
+{
+    static state_values next;
+    transfer(0, scratch, 0);
+    advance((ttiw_states){0, 1}, 1);
+    transfer(0, next, 0);
+    double sum = 0;
+    for (int k = 0; k < 2 * NODES; k++) {
+        int u = k / NODES, at = k % NODES;
+        double before = scratch[2 + u][at], now = scratch[u][at], after = next[u][at], vp = medium[TTIW_VP][at];
+        sum += ((now - before) * (now - before) - before * (after - 2 * now + before)) /
+               (medium[TTIW_DENSITY][at] * vp * vp);
+    }
+    return sum;
+}
+
+static void energy_is_conserved_in_rough_anelliptic_rock(void **state)
+{
+    (void)state;
+    transfer(0, start, 1);
+    double first = energy();
+    advance((ttiw_states){0, 1}, 200);
+    assert_true(first > 0 && fabs(energy() / first - 1) < 1e-6);
+}
+
 int main(int argc, char **argv)
 {
     void *library = argc == 2 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE) : NULL;
@@ -188,6 +214,7 @@ int main(int argc, char **argv)
         return 2;
     backend = ((const ttiw_backend *(*)(void))dlsym(library, "ttiw_plugin"))();
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(energy_is_conserved_in_rough_anelliptic_rock),
         cmocka_unit_test(split_boxes_equal_a_plain_run),
         cmocka_unit_test(a_saved_and_restored_state_equals_a_plain_run),
         cmocka_unit_test(two_states_on_one_model_each_equal_a_plain_run),

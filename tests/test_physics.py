@@ -71,28 +71,16 @@ def test_source_and_receiver_can_change_places(backend, tolerance):
     assert error(model(job | {"source.position": other} | receivers_at([one])), forward) < tolerance
 
 
-def energy(changes):
-    """Without loss, the mean square of p in a closed box keeps its level once the wave has spread out."""
-    job = ROUGH | {"grid.shape": "41 1 36", "boundary.absorbing": 0, "time.steps": 20000, "time.dt": 0.0008}
-    model(job | {"output.snapshots": "movie.npy", "output.snapshot_interval": 0.0056} | changes)
-    squares = (np.load("movie.npy").astype(float) ** 2).sum(axis=(1, 2, 3))
-    return [part.mean() for part in np.array_split(squares[len(squares) // 4 :], 3)]
-
-
-def test_a_closed_rough_box_neither_gains_nor_loses_over_20000_steps():
-    first, _, last = energy({})
-    assert last / first == pytest.approx(1, abs=0.05)
-
-
-def test_the_discrete_energy_is_conserved_to_round_off():
+@pytest.mark.parametrize(("shape", "steps"), [((14, 12, 13), 2000), ((19, 1, 17), 20000)])
+def test_the_discrete_energy_is_conserved_to_round_off(shape, steps):
     """Leapfrog conserves (u[k] - u[k-1])^2 - u[k-1] (u[k+1] - 2 u[k] + u[k-1]) over K, and with eta = 0, u is p."""
     random = np.random.default_rng(1)
-    vp, density = random.uniform(1500, 3000, (2, 14, 12, 13)).astype(np.float32)
+    vp, density = random.uniform(1500, 3000, (2, *shape)).astype(np.float32)
     np.save("vp.npy", vp)
     np.save("density.npy", density)
     job = ROUGH | {"grid.shape": None, "model.vp": "vp.npy", "model.density": "density.npy", "model.epsilon": 0.2}
-    job |= {"model.delta": 0.2, "boundary.absorbing": 0, "time.dt": 0.0008, "time.steps": 2000, "source.frequency": 40}
-    job |= {"source.position": "50 50 50", "receivers.line": "0 0 0 10 0 0 2"}
+    job |= {"model.delta": 0.2, "boundary.absorbing": 0, "time.dt": 0.0008, "time.steps": steps, "source.frequency": 40}
+    job |= {"source.position": "50 0 50", "receivers.line": "0 0 0 10 0 0 2", "grid.position_unit": "m"}
     model(job | {"output.snapshots": "movie.npy", "output.snapshot_interval": 0.0008})
     p = np.load("movie.npy")[200:].astype(float)
     before, now, after = p[:-2], p[1:-1], p[2:]

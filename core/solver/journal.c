@@ -122,8 +122,8 @@ static ttiw_status start_writing(ttiw_journal *journal)
     ttiw_sync_directory(journal->path);
     if (file->size == 0) {
         TTIW_TRY(append(journal, ttiw_format(TITLE "%d\n", FORMAT_VERSION)));
-        for (const char *line = journal->fingerprint; *line; line += strcspn(line, "\n") + 1)
-            TTIW_TRY(append(journal, ttiw_format("input %.*s\n", (int)strcspn(line, "\n"), line)));
+        for (const char *line = journal->fingerprint, *end; line && (end = strchr(line, '\n')); line = end + 1)
+            TTIW_TRY(append(journal, ttiw_format("input %.*s\n", (int)(end - line), line)));
         TTIW_TRY(append(journal, strdup("begin\n")));
     }
     return journal->names_hardware ? TTIW_OK : append(journal, ttiw_format("on %s\n", journal->hardware));
