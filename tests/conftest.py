@@ -4,9 +4,10 @@ import pytest
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_environment(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["POCL_CACHE_DIR"] = str(tmp_path_factory.mktemp("pocl"))
+    os.environ["OMP_WAIT_POLICY"] = "passive"  # Tests run side by side, and share the cores.
     os.environ.pop("TTIWAVE_PLUGIN_PATH", None)
 
 

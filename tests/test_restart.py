@@ -20,6 +20,8 @@ SURVEY |= {
     "output.snapshots": "movie.rsf",
     "output.snapshot_interval": 0.4,
 }
+if "ASAN_OPTIONS" in os.environ:  # Files of the same size, in about the same time.
+    SURVEY |= {"time.steps": 40, "output.sample_interval": 0.0001, "output.snapshot_interval": 0.02}
 JOURNAL = Path("out.sgy.restart")
 
 
