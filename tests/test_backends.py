@@ -89,7 +89,7 @@ def test_the_race_detector_notices_a_missing_barrier():
     require("opencl")
     ttiwave("check", write_job({"solver.backend": "opencl", "backend.opencl.dump_kernel": "k.cl"}))
     Path("k.cl").write_text(Path("k.cl").read_text().replace("        ttiw_barrier();", "", 1))
-    assert races("backend.opencl.kernel_file=k.cl")
+    assert races("backend.opencl.kernel_file=k.cl", "grid.shape=3 1 26")
 
 
 def test_an_opencl_kernel_can_be_dumped_edited_and_run():
