@@ -158,14 +158,10 @@ TTIW_ITEM(norm_merge)
 }
 
 /* Orders 12 and 16 have no fused kernel, and a radius that the compiler knows lets it gather their loads. */
-#if defined(TTIW_SHORT_BUILD)
-#define TTIW_WITH_RADIUS(pass) pass(task, arrays, (uint32_t)item, task->layout.radius)
-#else
 #define TTIW_WITH_RADIUS(pass)                                                                                         \
     (task->layout.radius == 6   ? pass(task, arrays, (uint32_t)item, 6)                                                \
      : task->layout.radius == 8 ? pass(task, arrays, (uint32_t)item, 8)                                                \
                                 : pass(task, arrays, (uint32_t)item, task->layout.radius))
-#endif
 
 TTIW_ITEM(flux_pass)
 {

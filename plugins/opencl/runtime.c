@@ -91,11 +91,7 @@ ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem
     runtime->queue = clCreateCommandQueue(runtime->context, runtime->device, 0, &error);
     OPENCL_TRY(host, error, "creating a queue");
     cl_program program = NULL;
-    ttiw_device described = {.struct_size = sizeof described};
-    TTIW_TRY(ttiw_runtime_describe(host, problem->device, &described));
-    /* Compilers for CPUs take many seconds over each copy of the two passes. */
-    TTIW_TRY(
-        build_program(host, problem->device, described.kind == TTIW_DEVICE_GPU ? "" : "-DTTIW_SHORT_BUILD", &program));
+    TTIW_TRY(build_program(host, problem->device, "", &program));
     ttiw_status status = create_item_kernels(runtime, program);
     clReleaseProgram(program);
     TTIW_TRY(status);
