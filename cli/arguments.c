@@ -128,8 +128,10 @@ void destroy_solver(ttiw_solver **solver)
 
 ttiw_status apply_overrides(const invocation *call, ttiw_job *job)
 {
-    static const char *const keys[FLAG_COUNT] = {
-        [FLAG_BACKEND] = "solver.backend", [FLAG_ORDER] = "solver.order", [FLAG_STEPS] = "time.steps"};
+    static const char *const keys[FLAG_COUNT] = {[FLAG_BACKEND] = "solver.backend",
+                                                 [FLAG_ORDER] = "solver.order",
+                                                 [FLAG_SCHEME] = "solver.scheme",
+                                                 [FLAG_STEPS] = "time.steps"};
     for (int k = 0; k < FLAG_COUNT; k++)
         if (keys[k] && has_flag(call, (flag)k))
             TTIW_TRY(ttiw_job_set(job, keys[k], flag_text(call, (flag)k)));

@@ -18,6 +18,7 @@
     X(SHAPE, "--shape", "-d", "NX NY NZ", "the benchmark's nodes (412 423 476); compare takes several") \
     X(STEPS, "--steps", "-tn", "STEPS", "steps to time (200, or fewer if they would take over 3 s)") \
     X(ORDER, "--order", "-so", "ORDER", "the same as solver.order=ORDER; compare takes several") \
+    X(SCHEME, "--scheme", NULL, "NAME", "the same as solver.scheme=NAME; compare takes several") \
     X(REPEATS, "--repeats", NULL, "COUNT", "timed runs, of which the median counts (bench 1, compare 3)") \
     X(TIMEOUT, "--timeout", NULL, "SECONDS", "give up on a backend that makes no progress for this long (120)") \
     X(CSV, "--csv", NULL, "FILE", "also write the table as CSV") \

@@ -9,7 +9,7 @@
 
 #define BIT(name) (1u << FLAG_##name)
 #define COMMON (BIT(JSON) | BIT(QUIET) | BIT(VERBOSE))
-#define SOLVING (COMMON | BIT(BACKEND) | BIT(ORDER))
+#define SOLVING (COMMON | BIT(BACKEND) | BIT(ORDER) | BIT(SCHEME))
 #define TIMING (SOLVING | BIT(SHAPE) | BIT(STEPS) | BIT(REPEATS))
 
 enum { EXIT_BAD_INPUT = 2 };

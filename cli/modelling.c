@@ -11,6 +11,15 @@ static const struct {
                   {"model.tilt", " degrees"}, {"model.azimuth", " degrees"}, {"model.f", ""},       {"model.q", ""},
                   {"model.damping", " 1/s"}};
 
+/* Copies the next line, and moves the cursor past it. */
+static bool take_line(const char **cursor, char *line)
+{
+    size_t length = strcspn(*cursor, "\n");
+    snprintf(line, TTIW_MESSAGE_BYTES, "%.*s", (int)length, *cursor);
+    *cursor += length + ((*cursor)[length] != 0);
+    return length > 0;
+}
+
 static ttiw_status open_solver(const invocation *call, ttiw_solver **solver, ttiw_summary *summary)
 {
     SCOPED_JOB ttiw_job *job = NULL;
@@ -52,6 +61,11 @@ static json start_summary(const ttiw_solver *solver, const ttiw_summary *summary
     json_integer(&out, "device_bytes", summary->device_bytes);
     json_integer(&out, "output_bytes", summary->output_bytes);
     json_text(&out, "output", summary->output);
+    json_list(&out, "advice");
+    char line[TTIW_MESSAGE_BYTES];
+    for (const char *rest = summary->advice; take_line(&rest, line);)
+        json_text(&out, NULL, line);
+    json_close(&out);
     return out;
 }
 
@@ -86,6 +100,9 @@ static void print_summary(const ttiw_solver *solver, const ttiw_summary *s)
         printf("disk        %s, for %s\n", in_bytes((double)s->output_bytes).text, s->output);
     else
         printf("disk        none: to run this job, give output.traces\n");
+    char line[TTIW_MESSAGE_BYTES];
+    for (const char *rest = s->advice; take_line(&rest, line);)
+        printf("advice      %s\n", line);
 }
 
 ttiw_status command_check(const invocation *call)
@@ -110,6 +127,12 @@ ttiw_status command_run(const invocation *call)
     if (summary.output)
         note("%" PRId64 " shot(s) of %" PRId64 " steps on %s nodes, with %s on %s", summary.shots, summary.steps,
              as_shape(summary.padded_shape).text, summary.backend, summary.device_name);
+    char line[TTIW_MESSAGE_BYTES];
+    if (summary.output && summary.dispersion_error > 0)
+        note("the %s scheme errs by up to %.2g%% in qP speed at the peak frequency", summary.scheme,
+             100 * summary.dispersion_error);
+    for (const char *rest = summary.advice; summary.output && take_line(&rest, line);)
+        note("advice: %s", line);
     TTIW_TRY(ttiw_solver_run(solver));
 
     ttiw_statistics done = {.struct_size = sizeof done};

@@ -17,7 +17,7 @@ TILES = ["portable-8x32", "portable-10x25", "portable-16x16", "portable-16x4"]
 def verify(backend, *arguments, **options):
     report = as_json("verify", backend, *arguments, **options)
     lacking = {check["name"] for check in report["checks"] if check["status"] != "passed" or check["message"]}
-    assert lacking - {"mark"} == {"scatter and correlate"}  # Profiler ranges need the CUDA toolkit's headers.
+    assert lacking - {"mark"} == set()  # Profiler ranges need the CUDA toolkit's headers.
     return report
 
 

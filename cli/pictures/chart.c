@@ -35,7 +35,8 @@ ttiw_status draw_chart(ttiw_context *ctx, const comparison *c, const char *path)
     for (const measurement *m = c->rows; m < c->rows + c->count; m++) {
         char text[256];
         if (m == c->rows || m->work != m[-1].work) {
-            snprintf(text, sizeof text, "%s nodes, order %d", as_shape(m->shape).text, m->order);
+            snprintf(text, sizeof text, "%s nodes, %s, order %d", as_shape(m->shape).text, ttiw_scheme_name(m->scheme),
+                     m->order);
             put_text(page, LEFT + WIDTH / 2.0, y += ROW, 0.5, text);
         }
         snprintf(text, sizeof text, "%.16s%s%.34s", m->backend, m->device[0] ? " on " : "", m->device);

@@ -7,8 +7,8 @@ static void print_measurement(const measurement *m)
 {
     double rate = gpts_per_second(m);
     printf("%s on %s (%s)\n", m->backend, m->device, m->runtime);
-    printf("%s nodes, order %d, %" PRId64 " steps in %s", as_shape(m->shape).text, m->order, m->steps,
-           in_seconds(m->seconds).text);
+    printf("%s nodes, %s, order %d, %" PRId64 " steps in %s", as_shape(m->shape).text, ttiw_scheme_name(m->scheme),
+           m->order, m->steps, in_seconds(m->seconds).text);
     if (m->repeats > 1)
         printf(" (median of %d: %.3g to %.3g s)", m->repeats, m->least_seconds, m->most_seconds);
     printf("\n%.4g GPts/s   %.4g GFlop/s   %.4g GB/s", rate, rate * flops_a_node(m), rate * BYTES_A_NODE);
@@ -22,8 +22,9 @@ static void print_measurement(const measurement *m)
 
 ttiw_status command_bench(const invocation *call)
 {
-    if (call->flags[FLAG_SHAPE].count > 1 || call->flags[FLAG_ORDER].count > 1 || call->flags[FLAG_BACKEND].count > 1)
-        return ttiw_refuse(call->ctx, "bench takes one shape, order and backend; compare takes several");
+    if (call->flags[FLAG_SHAPE].count > 1 || call->flags[FLAG_ORDER].count > 1 || call->flags[FLAG_SCHEME].count > 1 ||
+        call->flags[FLAG_BACKEND].count > 1)
+        return ttiw_refuse(call->ctx, "bench takes one shape, order, scheme and backend; compare takes several");
     measurement m = blank_measurement();
     double repeats = 1;
     TTIW_TRY(flag_number(call, FLAG_REPEATS, 1, MOST_REPEATS, true, &repeats));

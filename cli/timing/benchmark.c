@@ -68,7 +68,8 @@ static ttiw_status time_steps(const ttiw_engine *engine, int64_t steps, ttiw_pro
 static ttiw_status warm_up(ttiw_solver *solver, measurement *m, double *step_seconds)
 {
     describe_device(&solver->backend, m);
-    m->order = ttiw_solver_order(solver);
+    m->scheme = ttiw_solver_scheme(solver).id;
+    m->order = ttiw_solver_scheme(solver).order;
     m->steps = solver->timing.steps;
     m->bytes = solver->device_bytes;
     TTIW_TRY(ttiw_stage_shot(solver, solver->survey.shots));

@@ -19,7 +19,7 @@ typedef struct roster {
 
 typedef struct entry {
     measurement m;
-    int shape_index, order_index;
+    int shape_index, order_index, scheme_index;
     int32_t devices;
     bool bound; /* Whether the plugin has a device. */
 } entry;
@@ -30,6 +30,8 @@ static ttiw_status job_for(const invocation *call, const entry *e, ttiw_job **jo
     TTIW_TRY(ttiw_job_set(*job, "output.snapshots", NULL));
     TTIW_TRY(ttiw_job_set(*job, "output.traces", NULL));
     TTIW_TRY(ttiw_job_set(*job, "solver.batch", "1"));
+    if (has_flag(call, FLAG_SCHEME))
+        TTIW_TRY(ttiw_job_set(*job, "solver.scheme", call->flags[FLAG_SCHEME].values[e->scheme_index][0]));
     return has_flag(call, FLAG_ORDER)
                ? ttiw_job_set(*job, "solver.order", call->flags[FLAG_ORDER].values[e->order_index][0])
                : TTIW_OK;
@@ -103,6 +105,7 @@ static ttiw_status measure(const invocation *call, void *data)
     TTIW_TRY(ttiw_use_device(&binding, m->device_index));
     e->bound = true;
     describe_device(&binding, m);
+    m->scheme = ttiw_job_choice(job, TTIW_KEY_SCHEME);
     m->order = (int32_t)ttiw_job_number(job, TTIW_KEY_ORDER, 0);
     TTIW_TRY(ttiw_job_set(job, "solver.backend", m->backend));
     TTIW_TRY(ttiw_job_set_numbers(job, "solver.device", &(double){m->device_index}, 1));
@@ -181,6 +184,7 @@ static void rank(comparison *c)
                 m->ceiling = fmax(m->ceiling, other->ceiling);
             if (other->work == m->work && m->shape[0] == 0 && other->shape[0] > 0) {
                 memcpy(m->shape, other->shape, sizeof m->shape);
+                m->scheme = other->scheme;
                 m->order = other->order;
             }
         }
@@ -206,9 +210,10 @@ static ttiw_status run_all(const invocation *call, comparison *c)
     roster names = {0};
     TTIW_TRY(run_in_child(call, &(child_task){list_names, &names, sizeof names, timeout, true}, &(child_end){0}));
     int shapes = TTIW_MAX(call->flags[FLAG_SHAPE].count, 1), orders = TTIW_MAX(call->flags[FLAG_ORDER].count, 1);
-    for (int work = 0; work < shapes * orders; work++) {
+    int schemes = TTIW_MAX(call->flags[FLAG_SCHEME].count, 1);
+    for (int work = 0; work < shapes * orders * schemes; work++) {
         for (int k = 0; k < names.count; k++) {
-            entry e = {blank_measurement(), work / orders, work % orders};
+            entry e = {blank_measurement(), work / schemes / orders, work / schemes % orders, work % schemes};
             memcpy(e.m.backend, names.names[k], sizeof e.m.backend);
             e.m.repeats = (int32_t)repeats;
             e.m.work = work;

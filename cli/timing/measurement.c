@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { FLUX_FLOPS = 43, ADVANCE_FLOPS = 6 };
+enum { FLUX_FLOPS = 43, ADVANCE_FLOPS = 6, HIGH_PASS_FLUX_FLOPS = 48, ADDITION_FLOPS = 2 };
 
 measurement blank_measurement(void)
 {
@@ -46,7 +46,9 @@ double gpts_per_second(const measurement *m)
 int flops_a_node(const measurement *m)
 {
     int axes = (m->shape[0] > 1) + (m->shape[1] > 1) + (m->shape[2] > 1), difference = 3 * m->order / 2 - 1;
-    return 2 * (2 * axes * difference + TTIW_MAX(axes - 1, 0) + ADVANCE_FLOPS) + FLUX_FLOPS;
+    int differences = 2 * (2 * axes * difference + TTIW_MAX(axes - 1, 0));
+    int second_term = m->scheme == TTIW_SCHEME_COLLOCATED ? differences + HIGH_PASS_FLUX_FLOPS + 2 * ADDITION_FLOPS : 0;
+    return differences + FLUX_FLOPS + 2 * ADVANCE_FLOPS + second_term;
 }
 
 void put_measurement(json *out, const measurement *m)
@@ -60,6 +62,7 @@ void put_measurement(json *out, const measurement *m)
     json_text(out, "status", outcome_name(m->outcome));
     json_text(out, "message", m->message[0] ? m->message : NULL);
     json_integers(out, "shape", m->shape, 3);
+    json_text(out, "scheme", ttiw_scheme_name(m->scheme));
     json_integer(out, "order", m->order);
     json_integer(out, "steps", m->steps);
     json_integer(out, "repeats", m->repeats);

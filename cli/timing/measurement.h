@@ -22,8 +22,8 @@ typedef enum {
 /* Holds no pointers, so that a child process can fill one in. Figures that were not measured are NaN. */
 typedef struct measurement {
     char backend[64], device[128], runtime[256], message[1024];
-    int32_t device_index, device_kind, order, repeats;
-    int32_t work; /* Which of a sweep's sizes and orders. */
+    int32_t device_index, device_kind, scheme, order, repeats;
+    int32_t work; /* Which of a sweep's sizes, orders and schemes. */
     outcome outcome;
     int64_t shape[3], steps, bytes;
     double node_steps;

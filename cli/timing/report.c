@@ -53,9 +53,9 @@ void print_table(const comparison *c)
     printf("ttiwave %s on %s, %ld cores, %s\n", ttiw_version(), here.processor, here.cores, here.system);
     for (const measurement *m = c->rows; m < c->rows + c->count; m++) {
         if (m == c->rows || m->work != m[-1].work)
-            printf("\n%s nodes, order %d, median of %d\n%4s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s\n",
-                   as_shape(m->shape).text, m->order, m->repeats, "rank", "backend", width, "device", "GPts/s",
-                   "spread", "ceiling", "memory", "set-up", "error");
+            printf("\n%s nodes, %s, order %d, median of %d\n%4s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s\n",
+                   as_shape(m->shape).text, ttiw_scheme_name(m->scheme), m->order, m->repeats, "rank", "backend", width,
+                   "device", "GPts/s", "spread", "ceiling", "memory", "set-up", "error");
         print_row(m, c->ranks[m - c->rows], width);
     }
     putchar('\n');
@@ -100,9 +100,16 @@ static void put_field(FILE *out, const char *text)
 
 static void put_csv_row(FILE *out, const measurement *m, int rank, const machine *here)
 {
-    const char *texts[] = {m->backend,    m->device,  kind_name(m->device_kind), outcome_name(m->outcome),
-                           m->message,    m->runtime, here->processor,           here->system,
-                           ttiw_version()};
+    const char *texts[] = {m->backend,
+                           m->device,
+                           kind_name(m->device_kind),
+                           outcome_name(m->outcome),
+                           m->message,
+                           m->runtime,
+                           here->processor,
+                           here->system,
+                           ttiw_version(),
+                           ttiw_scheme_name(m->scheme)};
     for (size_t k = 0; k < TTIW_LENGTH(texts); k++)
         put_field(out, texts[k]);
     double rate = gpts_per_second(m);
@@ -135,10 +142,9 @@ ttiw_status write_csv(ttiw_context *ctx, const comparison *c, const char *path)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return ttiw_out_of_memory(ctx);
-    fputs("backend,device,kind,status,message,runtime,processor,system,version,rank,nx,ny,nz,order,steps,seconds,gpts_"
-          "per_s,"
-          "gpts_per_s_least,gpts_per_s_most,gflops_per_s,gbytes_per_s,ceiling_gpts_per_s,device_bytes,setup_seconds,"
-          "relative_error\n",
+    fputs("backend,device,kind,status,message,runtime,processor,system,version,scheme,rank,nx,ny,nz,order,steps,"
+          "seconds,gpts_per_s,gpts_per_s_least,gpts_per_s_most,gflops_per_s,gbytes_per_s,ceiling_gpts_per_s,"
+          "device_bytes,setup_seconds,relative_error\n",
           out);
     for (int64_t k = 0; k < c->count; k++)
         put_csv_row(out, &c->rows[k], c->ranks[k], &here);

@@ -149,40 +149,67 @@ ttiw_status check_points(trial *t)
     return expect_close(t, samples[0], samples[1], (int64_t)ROWS * POINTS, round_off(t));
 }
 
-/* Scatters an image into state 2, and then adds to it the correlation of states 0 and 1. */
-static ttiw_status use_image(const trial *t, const ttiw_engine *engine, int property, double *image, double *scattered)
+static ttiw_status expect_images_agree(const trial *t)
 {
-    ttiw_view view = ttiw_packed_view(&t->whole, TTIW_FLOAT64, image),
-              zeros = {sizeof zeros, TTIW_FLOAT64, &(double){0}};
-    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
-        if (engine->problem.imaged >> k & 1)
-            TTIW_TRY(ttiw_engine_write(engine, 0, TTIW_FIELD_IMAGE + k, &t->whole, k == property ? &view : &zeros));
-    TTIW_TRY(ttiw_engine_zero(engine, (ttiw_states){2, 1}));
-    TTIW_TRY(ttiw_engine_status(engine, engine->table->scatter(engine->plan, 2, 0)));
-    TTIW_TRY(get_state(t, engine, 2, scattered));
-    TTIW_TRY(ttiw_engine_write(engine, 0, TTIW_FIELD_IMAGE + property, &t->whole, &zeros));
-    for (int twice = 0; twice < 2; twice++)
-        TTIW_TRY(ttiw_engine_status(engine, engine->table->correlate(engine->plan, 0, 1)));
-    return ttiw_engine_read(engine, 0, TTIW_FIELD_IMAGE + property, &t->whole, &view);
-}
-
-ttiw_status check_imaging(trial *t)
-{
-    NEEDS(scatter);
-    TTIW_TRY(stir(t, 0));
-    TTIW_TRY(stir(t, 1));
-    double *images[2] = {t->states[0], t->states[0] + t->nodes};
-    for (int property = 0; property < TTIW_PROPERTY_COUNT; property++) {
-        if (!(t->subject.problem.imaged >> property & 1))
-            continue;
-        for (int64_t at = 0; at < t->nodes; at++)
-            images[0][at] = images[1][at] = draw(t, -1, 1);
-        TTIW_TRY(use_image(t, &t->subject, property, images[0], t->states[2]));
-        TTIW_TRY(use_image(t, &t->judge, property, images[1], t->states[1]));
-        TTIW_TRY(expect_close(t, t->states[2], t->states[1], FIELDS * t->nodes, 5 * round_off(t)));
-        TTIW_TRY(expect_close(t, images[0], images[1], t->nodes, 5 * round_off(t)));
+    for (int32_t image = 0; image < TTIW_IMAGE_COUNT; image++) {
+        for (int k = 1; k <= 2; k++) {
+            ttiw_view view = ttiw_packed_view(&t->whole, TTIW_FLOAT64, t->states[k]);
+            TTIW_TRY(ttiw_engine_read(k == 1 ? &t->judge : &t->subject, 0, TTIW_FIELD_IMAGE + image, &t->whole, &view));
+        }
+        ttiw_status status = expect_close(t, t->states[2], t->states[1], t->nodes, 5 * round_off(t));
+        if (status != TTIW_OK) {
+            ttiw_prefix_message(t->ctx, "taking image %d as p", image);
+            return status;
+        }
     }
     return TTIW_OK;
+}
+
+/* Images of about the size that a correlation adds to them, so that neither hides the other. */
+static ttiw_status stir_images(trial *t, double size)
+{
+    ttiw_view view = ttiw_packed_view(&t->whole, TTIW_FLOAT64, t->states[0]);
+    for (int32_t image = 0; image < TTIW_IMAGE_COUNT; image++) {
+        double largest = image == TTIW_IMAGE_MODULUS || image == TTIW_IMAGE_ENERGY ? 1 : size;
+        for (int64_t at = 0; at < t->nodes; at++)
+            t->states[0][at] = draw(t, -largest, largest);
+        TTIW_TRY(ttiw_engine_write(&t->subject, 0, TTIW_FIELD_IMAGE + image, &t->whole, &view));
+        TTIW_TRY(ttiw_engine_write(&t->judge, 0, TTIW_FIELD_IMAGE + image, &t->whole, &view));
+    }
+    return TTIW_OK;
+}
+
+/* Each image alone and then all, in the whole grid and in boxes, between states swapped equally often and not. */
+static ttiw_status check_pairings(trial *t, bool scatters)
+{
+    const int images = scatters ? TTIW_IMAGE_ENERGY : TTIW_IMAGE_COUNT;
+    for (int round = 0; round <= images + 1; round++) {
+        ttiw_pairing pairing = {sizeof pairing, round < images ? 1u << round : (1u << images) - 1, 1 + round % 2,
+                                2 - round % 2, round % 3 == 2 || round > images ? draw_box(t) : t->whole};
+        TTIW_TRY(ttiw_engine_swap(&t->subject, (ttiw_states){1, 1}));
+        TTIW_TRY(stir(t, 1));
+        TTIW_TRY(stir(t, 2));
+        TTIW_TRY(stir_images(t, scatters ? 1 : 1e-5));
+        for (const ttiw_engine *engine = &t->subject; engine; engine = engine == &t->subject ? &t->judge : NULL)
+            TTIW_TRY(ttiw_engine_status(
+                engine, (scatters ? engine->table->scatter : engine->table->correlate)(engine->plan, &pairing)));
+        for (int32_t state = 0; state < 3; state++)
+            TTIW_TRY(expect_agreement(t, state));
+        TTIW_TRY(expect_images_agree(t));
+    }
+    return TTIW_OK;
+}
+
+ttiw_status check_scatter(trial *t)
+{
+    NEEDS(scatter);
+    return check_pairings(t, true);
+}
+
+ttiw_status check_correlate(trial *t)
+{
+    NEEDS(correlate);
+    return check_pairings(t, false);
 }
 
 /* It may spoil the state, and nothing else. */

@@ -23,6 +23,7 @@ static ttiw_status create_solver(const invocation *call, const trial_case *spec,
                                     {"time.start", "random"},
                                     {"boundary.absorbing", "0"},
                                     {"boundary.free_surface", spec->free_surface ? "yes" : "no"},
+                                    {"solver.scheme", spec->collocated ? "collocated" : "staggered"},
                                     {"solver.backend", call->operands[0]}};
     SCOPED_JOB ttiw_job *job = NULL;
     TTIW_TRY(load_job(call, NULL, &job));
@@ -46,7 +47,7 @@ ttiw_status open_trial(const invocation *call, const trial_case *spec, trial *t)
     TTIW_TRY(create_solver(call, spec, &t->solver));
     ttiw_solver *solver = t->solver;
     ttiw_problem problem = ttiw_problem_of_window(solver, &solver->window, TTIW_MAX(spec->states, 1));
-    problem.imaged = solver->backend.table.scatter ? spec->imaged : 0;
+    problem.imaged = solver->backend.table.scatter && spec->imaged ? (1u << TTIW_IMAGE_COUNT) - 1 : 0;
     TTIW_TRY(ttiw_engine_create(&t->subject, &solver->backend, &problem));
     TTIW_TRY(ttiw_engine_load(&t->subject, &solver->window, NULL));
     TTIW_TRY(ttiw_bind_named(solver->job, "reference", &t->reference));

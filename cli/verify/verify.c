@@ -4,13 +4,13 @@
 #include "verify/trial.h"
 
 enum { PASSED, FAILED, UNSUPPORTED, RESULTS };
-enum { IMAGED = 1 << TTIW_VP | 1 << TTIW_DENSITY | 1 << TTIW_EPSILON | 1 << TTIW_ETA };
 
 typedef struct check {
     const char *name;
     check_function *run;
     const trial_case *cases; /* Ending in one of order 0. Only the first is run with --quick. */
     int order;               /* If not 0, in place of theirs. */
+    bool collocated;         /* Then only those of order 8 are run. */
 } check;
 
 static const trial_case plain[] = {{{9, 10, 13}, 8, false, MEDIUM_ROUGH, 4},  {{13, 27, 70}, 8, true, MEDIUM_ROUGH, 4},
@@ -40,7 +40,9 @@ static const trial_case constant[] = {{{9, 10, 13}, 8, true, MEDIUM_UNIFORM},
                                       {{11, 9, 13}, 16, false, MEDIUM_VTI},
                                       {{0}}};
 static const trial_case imaging[] = {
-    {{9, 10, 13}, 8, true, MEDIUM_ROUGH, 3, IMAGED}, {{21, 1, 23}, 4, false, MEDIUM_VTI, 3, IMAGED}, {{0}}};
+    {{9, 10, 13}, 8, true, MEDIUM_ROUGH, 3, true},  {{21, 1, 75}, 8, false, MEDIUM_VTI, 3, true},
+    {{1, 5, 3}, 8, true, MEDIUM_ROUGH, 3, true},    {{7, 5, 11}, 2, true, MEDIUM_UNIFORM, 3, true},
+    {{11, 9, 19}, 16, true, MEDIUM_ROUGH, 3, true}, {{0}}};
 
 static const check checks[] = {
     {"states start at rest", check_start, plain},
@@ -62,13 +64,22 @@ static const check checks[] = {
     {"a restored state equals a plain run", check_restoring, plain},
     {"several states equal a plain run", check_states, plain},
     {"rewriting part of the model", check_rewriting, plain},
+    {"collocated step", check_steps, each_order, .collocated = true},
+    {"collocated, axes of 1 or 2 nodes", check_steps, thin, .collocated = true},
+    {"collocated, shapes near tile sizes", check_steps, near_tiles, .collocated = true},
+    {"collocated, constant properties", check_steps, constant, .collocated = true},
+    {"collocated, split boxes", check_split_boxes, plain, .collocated = true},
+    {"collocated, several states", check_states, plain, .collocated = true},
     {"wait, and deferred reads", check_wait, plain},
     {"estimate", check_estimate, plain},
     {"zero", check_zero, plain},
     {"copy", check_copy, plain},
     {"norm", check_norm, plain},
     {"inject and record", check_points, plain},
-    {"scatter and correlate", check_imaging, imaging},
+    {"scatter", check_scatter, imaging},
+    {"correlate", check_correlate, imaging},
+    {"collocated scatter", check_scatter, imaging, .collocated = true},
+    {"collocated correlate", check_correlate, imaging, .collocated = true},
     {"stream", check_stream, plain},
     {"mark", check_mark, plain},
 };
@@ -76,6 +87,7 @@ static const check checks[] = {
 static ttiw_status run_case(const invocation *call, const check *c, trial_case spec)
 {
     spec.order = c->order ? c->order : spec.order;
+    spec.collocated = c->collocated;
     trial t __attribute__((cleanup(close_trial))) = {0};
     ttiw_status status = open_trial(call, &spec, &t);
     bool opened = status == TTIW_OK;
@@ -93,6 +105,8 @@ static int run_check(const invocation *call, const check *c, char *message)
     int passed = 0;
     message[0] = 0;
     for (const trial_case *spec = c->cases; spec->order && (spec == c->cases || !has_flag(call, FLAG_QUICK)); spec++) {
+        if (c->collocated && spec->order != 8)
+            continue;
         ttiw_status status = run_case(call, c, *spec);
         passed += status == TTIW_OK;
         if (status != TTIW_OK)

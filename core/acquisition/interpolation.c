@@ -40,3 +40,20 @@ ttiw_point ttiw_point_in_window(const ttiw_window *window, const double node[3],
                    a == 2 && window->free_surface, &point, a);
     return point;
 }
+
+ttiw_read_result ttiw_eta_near(const ttiw_model *model, const double node[3], double *eta)
+{
+    ttiw_box box;
+    for (int a = 0; a < 3; a++)
+        box.hi[a] = (box.lo[a] = llround(node[a])) + 1;
+    double vp, epsilon, f;
+    return ttiw_model_read(
+        model, &box,
+        &(ttiw_properties){.of = {[TTIW_VP] = &vp, [TTIW_EPSILON] = &epsilon, [TTIW_ETA] = eta, [TTIW_F] = &f}});
+}
+
+void ttiw_weigh_as_qp(double eta, ttiw_point *point)
+{
+    point->p_weight = cos(asin(eta) / 2);
+    point->m_weight = sin(asin(eta) / 2);
+}

@@ -86,12 +86,15 @@ typedef struct ttiw_key_rule {
       CHOICE("grid|world|compass")) \
     X(WATER, "model.isotropic_water", "no", "yes", \
       "make nodes isotropic where vp is at most this many m/s; yes is 1550", NUMBER, POSITIVE, .words = "no|yes") \
+    X(SMOOTHING, "model.smooth_anellipticity", "no", "yes", \
+      "average epsilon - delta over this many metres, by moving delta, so that its jumps reflect less; yes is half a wavelength", \
+      NUMBER, POSITIVE, .words = "no|yes") \
     \
     X(DURATION, "time.duration", NULL, "2.0", "seconds to record; this or steps is required", \
       NUMBER, POSITIVE, .group = TTIW_GROUP_LENGTH) \
     X(STEPS, "time.steps", NULL, "200", "in place of duration: time steps to take", \
       NUMBER, WHOLE(1, 1e9), .group = TTIW_GROUP_LENGTH) \
-    X(DT, "time.dt", "auto", "0.001", "time step in seconds; auto is 0.9 of the stable limit", NUMBER, POSITIVE, AUTO) \
+    X(DT, "time.dt", "auto", "0.001", "time step in seconds; auto is 0.9 of the stable limit, or with collocated less, for 0.1% in speed", NUMBER, POSITIVE, AUTO) \
     X(ALLOW_UNSTABLE, "time.allow_unstable", "no", "yes", "accept a dt above the proven limit", BOOLEAN) \
     X(START, "time.start", "rest", "random", "rest, or random for a benchmark's wavefield, which needs no source", \
       CHOICE("rest|random")) \
@@ -156,7 +159,11 @@ typedef struct ttiw_key_rule {
     X(BACKEND, "solver.backend", "auto", "openmp", "a name from `ttiwave backends`, or auto for the fastest usable one", WORD) \
     X(DEVICE, "solver.device", "0", "1", "which of the backend's devices", NUMBER, WHOLE(0, 1e4)) \
     X(ORDER, "solver.order", "8", "4", "of the spatial differences: even, from 2 to 16", NUMBER, WHOLE(2, 16)) \
-    X(SCHEME, "solver.scheme", "staggered", "staggered", "of the differences: staggered", CHOICE("staggered")) \
+    X(SCHEME, "solver.scheme", "staggered", "collocated", \
+      "staggered, as published; or collocated, of order 8 only, which is half as fast and far more accurate in tilted rock", \
+      CHOICE("staggered|collocated")) \
+    X(QP_WEIGHTING, "solver.qp_weighting", "no", "yes", \
+      "inject and record the mix of both fields that a qP wave has, which weakens the slow wave in anelliptic rock", BOOLEAN) \
     X(INTERPOLATION, "solver.interpolation", "sinc", "linear", "of sources and receivers: sinc or linear", \
       CHOICE("sinc|linear")) \
     X(ADAPTIVE, "solver.adaptive", "yes", "no", \

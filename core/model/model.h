@@ -19,6 +19,7 @@ typedef struct ttiw_model {
     double azimuth_sign, azimuth_offset; /* Into the grid's own convention. */
     double q_omega;                      /* 2 pi q_frequency, if the job gives Q. */
     double water_vp;                     /* 0 unless water is to be isotropic. */
+    double smoothing;                    /* Metres over which epsilon - delta is averaged; 0 for none. */
 } ttiw_model;
 
 /* Where a box's properties go: an array for each that is wanted, packed with z fastest, and NULL for the rest. */
@@ -43,11 +44,19 @@ ttiw_status ttiw_model_settle_grids(ttiw_model *model);
 
 /* The job's properties in SI units, on the stored grid. */
 ttiw_read_result ttiw_model_read_stored(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
+/* The job's properties, with damping in place of Q, on the computed grid. */
+ttiw_read_result ttiw_model_read_sampled(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
+
 /* The operator's properties, on the computed grid. Wanting any, want vp; wanting eta, want epsilon and f. */
 ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
 /* In place: makes water isotropic, turns delta into eta, and the azimuth into the grid's convention. */
 void ttiw_model_convert(const ttiw_model *model, int64_t nodes, const ttiw_properties *out);
 ttiw_status ttiw_model_status(const ttiw_model *model, ttiw_read_result result);
+
+/* For a job that asks for it. `vp` is that at the worst jump, or 0 if there is none. */
+ttiw_status ttiw_settle_smoothing(ttiw_model *model, double vp, double frequency);
+/* Epsilon - delta on the computed grid, averaged. */
+ttiw_read_result ttiw_read_smooth_anellipticity(const ttiw_model *model, const ttiw_box *box, double *out);
 
 /* Bit k: the operator's property k is the same everywhere. */
 uint32_t ttiw_model_constants(const ttiw_model *model);

@@ -101,6 +101,13 @@ static ttiw_read_result read_resampled(const ttiw_model *model, const ttiw_box *
     return result;
 }
 
+/* The scan has refused any delta that this would clamp by more than the user allows. */
+static double eta_of(double anellipticity, double epsilon, double f)
+{
+    double squared = 2 * anellipticity / (f + 2 * epsilon);
+    return squared <= 0 ? 0 : squared >= 1 ? 1 : sqrt(squared);
+}
+
 void ttiw_model_convert(const ttiw_model *model, int64_t nodes, const ttiw_properties *out)
 {
     double *epsilon = out->of[TTIW_EPSILON], *eta = out->of[TTIW_ETA], *azimuth = out->of[TTIW_AZIMUTH];
@@ -108,24 +115,33 @@ void ttiw_model_convert(const ttiw_model *model, int64_t nodes, const ttiw_prope
         bool water = out->of[TTIW_VP][at] <= model->water_vp;
         if (water)
             epsilon[at] = 0;
-        if (!eta)
-            continue;
-        /* The scan has refused any delta that this would clamp by more than the user allows. */
-        double squared = water ? 0 : 2 * (epsilon[at] - eta[at]) / (out->of[TTIW_F][at] + 2 * epsilon[at]);
-        eta[at] = squared <= 0 ? 0 : squared >= 1 ? 1 : sqrt(squared);
+        if (eta)
+            eta[at] = water ? 0 : eta_of(epsilon[at] - eta[at], epsilon[at], out->of[TTIW_F][at]);
     }
     for (int64_t at = 0; at < nodes && azimuth; at++)
         azimuth[at] = model->azimuth_sign * azimuth[at] + model->azimuth_offset;
 }
 
-ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out)
+ttiw_read_result ttiw_model_read_sampled(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out)
 {
     bool same = true;
     for (int a = 0; a < 3; a++)
         same &= model->grid.shape[a] == model->stored.shape[a] && model->grid.spacing[a] == model->stored.spacing[a];
-    ttiw_read_result result = same ? read_damped(model, box, out) : read_resampled(model, box, out);
-    if (!result.error)
-        ttiw_model_convert(model, ttiw_box_nodes(box), out);
+    return same ? read_damped(model, box, out) : read_resampled(model, box, out);
+}
+
+ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out)
+{
+    ttiw_read_result result = ttiw_model_read_sampled(model, box, out);
+    if (result.error)
+        return result;
+    ttiw_model_convert(model, ttiw_box_nodes(box), out);
+    double *eta = out->of[TTIW_ETA];
+    if (!eta || model->smoothing == 0)
+        return result;
+    result = ttiw_read_smooth_anellipticity(model, box, eta);
+    for (int64_t at = 0, nodes = ttiw_box_nodes(box); at < nodes && !result.error; at++)
+        eta[at] = eta_of(eta[at], out->of[TTIW_EPSILON][at], out->of[TTIW_F][at]);
     return result;
 }
 

@@ -95,19 +95,39 @@ static void note_suspects(const ttiw_model *model, const double *v, ttiw_scan *s
     consider(&scan->suspects[1], anisotropy * slowness_squared * fmax(obliquity(v[TTIW_TILT]), turned), v);
 }
 
+static double anellipticity_at(const ttiw_model *model, const ttiw_properties *properties, int64_t at)
+{
+    double difference = properties->of[TTIW_EPSILON][at] - properties->of[TTIW_DELTA][at];
+    return properties->of[TTIW_VP][at] > model->water_vp && difference > 0 ? difference : 0;
+}
+
+/* A jump reflects about f eta^2 / (4 sqrt(1 - f)). That has no bound as f nears 1, where it no longer holds. */
+static void note_jump(double size, const int64_t node[3], const double *v, ttiw_jump *worst)
+{
+    if (size <= worst->size)
+        return;
+    double f = v[TTIW_F], reflection = f * 2 * size / (f + 2 * v[TTIW_EPSILON]) / (4 * sqrt(fmax(1 - f, 0.02)));
+    *worst = (ttiw_jump){reflection, size, v[TTIW_VP], {node[0], node[1], node[2]}};
+}
+
 static ttiw_read_result scan_tile(void *argument, const ttiw_tile *tile)
 {
     scanner *state = argument;
     const ttiw_properties properties = tile->arrays;
-    ttiw_read_result result = ttiw_model_read_stored(state->model, &tile->box, &properties);
+    ttiw_box wider = tile->box; /* With the neighbours that jumps are taken from. */
+    for (int a = 0; a < 3; a++)
+        wider.lo[a] = TTIW_MAX(wider.lo[a] - 1, 0);
+    const ttiw_view layout = ttiw_packed_view(&wider, TTIW_FLOAT64, NULL);
+    ttiw_read_result result = ttiw_model_read_stored(state->model, &wider, &properties);
     if (result.error)
         return result;
     findings found;
     start_findings(&found);
     ttiw_scan *scan = &found.scan;
     double least_square = INFINITY;
-    int64_t at = 0;
     TTIW_FOR_EACH_NODE(node, tile->box) {
+        int64_t at = (node[0] - wider.lo[0]) * layout.strides[0] + (node[1] - wider.lo[1]) * layout.strides[1] +
+                     node[2] - wider.lo[2];
         double v[TTIW_PROPERTY_COUNT];
         for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
             v[k] = properties.of[k][at];
@@ -117,7 +137,11 @@ static ttiw_read_result scan_tile(void *argument, const ttiw_tile *tile)
             memcpy(&bits, &v[k], sizeof bits);
             scan->hashes[k] = ttiw_hash_word(scan->hashes[k], bits);
         }
-        at++;
+        double own = anellipticity_at(state->model, &properties, at);
+        for (int a = 0; a < 3; a++)
+            if (node[a] > 0)
+                note_jump(fabs(own - anellipticity_at(state->model, &properties, at - layout.strides[a])), node, v,
+                          &scan->jump);
         uint32_t faults = faults_of(state->model, v);
         if (faults)
             note_faults(faults, node, v, found.faults);
@@ -149,6 +173,8 @@ static ttiw_status merge_tile(void *argument, const ttiw_tile *tile)
         scan->hashes[k] = ttiw_hash_word(scan->hashes[k], part->scan.hashes[k]);
     }
     scan->slowest = fmin(scan->slowest, part->scan.slowest);
+    if (part->scan.jump.size > scan->jump.size)
+        scan->jump = part->scan.jump;
     for (int k = 0; k < 2; k++)
         consider(&scan->suspects[k], part->scan.suspects[k].score, part->scan.suspects[k].values);
     for (int k = 0; k < 6; k++)
@@ -260,7 +286,7 @@ ttiw_status ttiw_model_scan(const ttiw_model *model, ttiw_scan *scan)
         if (model->volumes[k].format != TTIW_CONSTANT)
             memcpy(state.shape, model->stored.shape, sizeof state.shape);
     start_findings(&state.total);
-    ttiw_tile_walk walk = {.argument = &state, .visit = scan_tile, .collect = merge_tile};
+    ttiw_tile_walk walk = {.halo = 1, .argument = &state, .visit = scan_tile, .collect = merge_tile};
     memcpy(walk.shape, state.shape, sizeof walk.shape);
     TTIW_TRY(ttiw_walk_tiles(model, &walk));
     TTIW_TRY(check_ranges(&state));

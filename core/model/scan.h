@@ -9,11 +9,18 @@ typedef struct ttiw_suspect {
     double values[TTIW_PROPERTY_COUNT]; /* The job's, in SI units. */
 } ttiw_suspect;
 
+/* The largest step in epsilon - delta between neighbours. All zeros if there is none. */
+typedef struct ttiw_jump {
+    double reflection, size, vp;
+    int64_t node[3]; /* Of the stored grid. */
+} ttiw_jump;
+
 typedef struct ttiw_scan {
     double least[TTIW_PROPERTY_COUNT], greatest[TTIW_PROPERTY_COUNT]; /* Of the job's properties, in SI units. */
     double slowest;                                                   /* qP speed in any direction. */
     double side_vp[3][2];     /* The greatest on the low and high face along each axis. */
     ttiw_suspect suspects[2]; /* The slowest node, and the one whose tilted anisotropy a grid carries worst. */
+    ttiw_jump jump;
     uint64_t hashes[TTIW_PROPERTY_COUNT];
 } ttiw_scan;
 

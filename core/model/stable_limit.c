@@ -1,19 +1,20 @@
 /*
  * The Gershgorin bound on dt of docs/physics.md. A staggered difference's weights alternate in sign, so nothing
  * cancels in D^T c D, and its absolute row sums come from applying |D|, then c, then |D|^T, to sqrt(K).
+ * The collocated scheme's two terms do cancel, so its matrix is formed band by band.
  */
 #include <math.h>
 
 #include "base/system.h"
 #include "model/tiles.h"
 #include "model/window.h"
-#include "stencil.h"
 
 typedef struct bound {
     ttiw_window window;
     ttiw_box grid;
+    ttiw_scheme scheme;
     int radius;
-    double weights[8];
+    double weights[TTIW_TERM_HIGH_PASS + 1][TTIW_MAX_RADIUS];
     double spare_strength; /* Of any layer that an aperture could put anywhere. */
     double limits[TTIW_MOST_WORKERS];
 } bound;
@@ -37,8 +38,8 @@ static ttiw_read_result fill_patch(const bound *state, const ttiw_tile *tile, pa
     *near =
         (patch){.box = tile->box, .root_k = arrays[4], .stiffness = arrays[5], .damping = arrays[6], .flux = arrays[7]};
     for (int a = 0; a < 3; a++) {
-        near->box.lo[a] -= state->grid.hi[a] > 1 ? 2 * state->radius - 1 : 0;
-        near->box.hi[a] += state->grid.hi[a] > 1 ? 2 * state->radius - 1 : 0;
+        near->box.lo[a] -= state->grid.hi[a] > 1 ? ttiw_step_reach(state->scheme) : 0;
+        near->box.hi[a] += state->grid.hi[a] > 1 ? ttiw_step_reach(state->scheme) : 0;
     }
     near->layout = ttiw_packed_view(&near->box, TTIW_FLOAT64, NULL);
     ttiw_box inside;
@@ -74,13 +75,13 @@ static void add_absolute_difference(const bound *state, const double *restrict f
                                     double scale, double *restrict to)
 {
     for (int j = 1; j <= state->radius; j++) {
-        double weight = state->weights[j - 1] * scale;
+        double weight = fabs(state->weights[TTIW_TERM_STAGGERED][j - 1]) * scale;
         for (int64_t z = 0; z < length; z++)
             to[z] += weight * (from[z + j * stride] + from[z + (1 - j) * stride]);
     }
 }
 
-static void add_axis(const bound *state, const patch *near, const ttiw_box *box, int axis, double *sums)
+static void add_staggered_axis(const bound *state, const patch *near, const ttiw_box *box, int axis, double *sums)
 {
     const int64_t stride = near->layout.strides[axis];
     const double spacing = state->window.model->grid.spacing[axis];
@@ -104,6 +105,51 @@ static void add_axis(const bound *state, const patch *near, const ttiw_box *box,
                                     1 / (spacing * spacing), sums);
 }
 
+/* The weight, in a term's gradient, of the node that lies `offset` on. */
+static double gradient_weight(const bound *state, int term, int offset)
+{
+    int j = offset > 0 ? offset - 1 : -offset - ttiw_gap(ttiw_scheme_term(state->scheme, term));
+    return j < 0 || j >= state->radius ? 0 : offset > 0 ? state->weights[term][j] : -state->weights[term][j];
+}
+
+/* The entries of the matrix between a row's nodes, from depth z on, and those `distance` along the axis. */
+static void form_band(const bound *state, const double *stiffness, int64_t stride, int64_t z, int64_t length,
+                      int distance, double *restrict band)
+{
+    memset(band, 0, (size_t)length * sizeof *band);
+    for (int offset = -state->radius; offset <= state->radius; offset++) {
+        double products[TTIW_TERM_HIGH_PASS + 1] = {0}, product = 0;
+        TTIW_FOR_EACH_TERM(term, state->scheme.id)
+            product += products[term] =
+                gradient_weight(state, term, -offset) * gradient_weight(state, term, distance - offset);
+        for (int64_t n = 0; n < length && product != 0; n++)
+            band[n] += product * stiffness[n + offset * stride];
+        /* The patch holds zeros above a free surface, since each term mirrors its stiffness in its own way. */
+        for (int64_t n = 0; z >= 0 && z + n + offset < 0 && n < length; n++)
+            TTIW_FOR_EACH_TERM(term, state->scheme.id)
+                band[n] +=
+                    products[term] *
+                    stiffness[ttiw_mirrored_flux(ttiw_scheme_term(state->scheme, term), (int)(z + n + offset)) - z];
+    }
+}
+
+static void add_collocated_axis(const bound *state, const patch *near, const ttiw_box *box, int axis, double *sums)
+{
+    const int64_t stride = near->layout.strides[axis], length = ttiw_box_length(box, 2);
+    const int64_t depth = axis == 2 && state->window.free_surface ? box->lo[2] : -1;
+    const double scale = pow(state->window.model->grid.spacing[axis], -2);
+    for (int64_t x = box->lo[0]; x < box->hi[0]; x++) {
+        for (int64_t y = box->lo[1]; y < box->hi[1]; y++, sums += length) {
+            int64_t at = index_in(near, x, y, box->lo[2]);
+            for (int distance = -2 * state->radius; distance <= 2 * state->radius; distance++) {
+                form_band(state, near->stiffness + at, stride, depth, length, distance, near->flux);
+                for (int64_t n = 0; n < length; n++)
+                    sums[n] += scale * fabs(near->flux[n]) * near->root_k[at + n + distance * stride];
+            }
+        }
+    }
+}
+
 static ttiw_read_result bound_tile(void *argument, const ttiw_tile *tile)
 {
     bound *state = argument;
@@ -115,7 +161,8 @@ static ttiw_read_result bound_tile(void *argument, const ttiw_tile *tile)
     memset(sums, 0, (size_t)ttiw_box_nodes(&tile->box) * sizeof *sums);
     for (int a = 0; a < 3; a++)
         if (state->grid.hi[a] > 1)
-            add_axis(state, &near, &tile->box, a, sums);
+            (state->scheme.id == TTIW_SCHEME_COLLOCATED ? add_collocated_axis
+                                                        : add_staggered_axis)(state, &near, &tile->box, a, sums);
     TTIW_FOR_EACH_NODE(node, tile->box) {
         int64_t at = index_in(&near, node[0], node[1], node[2]);
         double sigma = near.damping[at], rate = sigma + sqrt(sigma * sigma + 4 * near.root_k[at] * *sums++);
@@ -125,11 +172,12 @@ static ttiw_read_result bound_tile(void *argument, const ttiw_tile *tile)
     return result;
 }
 
-ttiw_status ttiw_stable_limit(const ttiw_window *window, int order, bool any_aperture, double *limit)
+ttiw_status ttiw_stable_limit(const ttiw_window *window, ttiw_scheme scheme, bool any_aperture, double *limit)
 {
-    bound state = {.window = *window, .radius = order / 2};
-    for (int j = 1; j <= state.radius; j++)
-        state.weights[j - 1] = fabs(ttiw_staggered_weight(state.radius, j));
+    bound state = {.window = *window, .scheme = scheme, .radius = scheme.order / 2};
+    TTIW_FOR_EACH_TERM(term, scheme.id)
+        for (int j = 0; j < state.radius; j++)
+            state.weights[term][j] = ttiw_stencil_weight(ttiw_scheme_term(scheme, term), j);
     for (int k = 0; k < TTIW_MOST_WORKERS; k++)
         state.limits[k] = INFINITY;
     for (int k = 0; k < 4 && any_aperture; k++)
@@ -138,9 +186,10 @@ ttiw_status ttiw_stable_limit(const ttiw_window *window, int order, bool any_ape
     /* A uniform model has the same bound as a corner of it that is two stencils wide. */
     const uint32_t used = 1 << TTIW_VP | 1 << TTIW_DENSITY | 1 << TTIW_EPSILON | 1 << TTIW_DAMPING;
     for (int a = 0; a < 3 && (ttiw_model_constants(window->model) & used) == used; a++)
-        state.window.inner.hi[a] = TTIW_MIN(window->inner.hi[a], window->inner.lo[a] + 2 * (int64_t)order);
+        state.window.inner.hi[a] =
+            TTIW_MIN(window->inner.hi[a], window->inner.lo[a] + 2 * (int64_t)ttiw_step_reach(scheme) + 2);
 
-    ttiw_tile_walk walk = {.halo = order - 1, .argument = &state, .visit = bound_tile};
+    ttiw_tile_walk walk = {.halo = ttiw_step_reach(scheme), .argument = &state, .visit = bound_tile};
     ttiw_window_shape(&state.window, walk.shape);
     state.grid = ttiw_whole_box(walk.shape);
     TTIW_TRY(ttiw_walk_tiles(window->model, &walk));

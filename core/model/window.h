@@ -2,6 +2,7 @@
 #ifndef TTIW_WINDOW_H
 #define TTIW_WINDOW_H
 
+#include "base/scheme.h"
 #include "model/scan.h"
 
 typedef struct ttiw_window {
@@ -23,7 +24,7 @@ bool ttiw_window_absorbs(const ttiw_window *window);
 ttiw_read_result ttiw_window_read(const ttiw_window *window, const ttiw_box *box, const ttiw_properties *out);
 
 /* The proven bound on dt. With `any_aperture`, it also holds for every window inside this one. */
-ttiw_status ttiw_stable_limit(const ttiw_window *window, int order, bool any_aperture, double *limit);
+ttiw_status ttiw_stable_limit(const ttiw_window *window, ttiw_scheme scheme, bool any_aperture, double *limit);
 
 /* The layer's damping at its outer edge, over vp, along one side; 0 if it has no layer there. */
 double ttiw_layer_strength(const ttiw_window *window, int axis, int side);

@@ -4,7 +4,7 @@
 
 #include "backend/selection.h"
 #include "base/system.h"
-#include "solver/dispersion.h"
+
 #include "solver/solver.h"
 
 #define SLOW_TO_SCAN_NODES 0x1p28
@@ -20,8 +20,11 @@ static bool any_given(const ttiw_job *job, int group)
 static ttiw_status check_keys(const ttiw_solver *solver)
 {
     const ttiw_job *job = solver->job;
-    if (ttiw_solver_order(solver) % 2 != 0)
+    const ttiw_scheme scheme = ttiw_solver_scheme(solver);
+    if (scheme.order % 2 != 0)
         return ttiw_reject(job, TTIW_KEY_ORDER, "it must be even");
+    if (scheme.id == TTIW_SCHEME_COLLOCATED && scheme.order != 2 * TTIW_COLLOCATED_RADIUS)
+        return ttiw_reject(job, TTIW_KEY_ORDER, "the collocated scheme has only order 8");
     if (!ttiw_job_given(job, TTIW_KEY_VP))
         return ttiw_missing(job, TTIW_KEY_VP, NULL);
     if (!any_given(job, TTIW_GROUP_LENGTH))
@@ -43,41 +46,6 @@ static ttiw_status check_size_early(ttiw_solver *solver)
     return ttiw_select_backend(solver->job, &problem, true, &solver->backend);
 }
 
-static void judge_grid(ttiw_solver *solver)
-{
-    const ttiw_grid *grid = &solver->model.grid;
-    double coarsest = 0, needed = ttiw_cells_needed(ttiw_solver_order(solver)), highest = solver->wavelet.highest;
-    for (int a = 0; a < 3; a++)
-        if (grid->shape[a] > 1)
-            coarsest = fmax(coarsest, grid->spacing[a]);
-    solver->safe_frequency = coarsest > 0 ? solver->scan.slowest / (needed * coarsest) : INFINITY;
-    solver->cells_per_wavelength = highest > 0 ? needed * solver->safe_frequency / highest : INFINITY;
-    if (solver->cells_per_wavelength < needed)
-        ttiw_log(
-            solver->ctx, TTIW_LOG_WARNING,
-            "there are only %.2g cells in the shortest wavelength, and order %d needs %.2g, so the traces will ring. "
-            "The highest safe frequency is %.3g Hz (a peak of %.3g Hz) and the wavelet reaches %.3g Hz; lower "
-            "source.frequency, or refine the grid with grid.resample",
-            solver->cells_per_wavelength, ttiw_solver_order(solver), needed, solver->safe_frequency,
-            solver->safe_frequency * solver->wavelet.frequency / highest, highest);
-}
-
-static void estimate_dispersion(ttiw_solver *solver)
-{
-    for (int k = 0; k < 2 && solver->wavelet.frequency > 0; k++) {
-        ttiw_suspect suspect = solver->scan.suspects[k];
-        ttiw_properties medium;
-        for (int property = 0; property < TTIW_PROPERTY_COUNT; property++)
-            medium.of[property] = &suspect.values[property];
-        if (suspect.score == 0)
-            continue;
-        ttiw_model_convert(&solver->model, 1, &medium);
-        solver->dispersion_error = fmax(solver->dispersion_error,
-                                        ttiw_speed_error(&solver->model.grid, ttiw_solver_order(solver),
-                                                         solver->timing.dt, suspect.values, solver->wavelet.frequency));
-    }
-}
-
 static ttiw_status resolve(ttiw_solver *solver)
 {
     const ttiw_job *job = solver->job;
@@ -89,15 +57,15 @@ static ttiw_status resolve(ttiw_solver *solver)
     TTIW_TRY(check_size_early(solver));
     TTIW_TRY(ttiw_survey_open(job, &solver->model.grid, &solver->survey));
     TTIW_TRY(ttiw_model_scan(&solver->model, &solver->scan));
+    TTIW_TRY(ttiw_settle_smoothing(&solver->model, solver->scan.jump.vp, solver->wavelet.frequency));
     TTIW_TRY(ttiw_window_of_model(&solver->model, &solver->scan, solver->wavelet.frequency, &solver->window));
     TTIW_TRY(ttiw_settle_backend(solver));
 
     double limit = 0;
-    TTIW_TRY(ttiw_stable_limit(&solver->window, ttiw_solver_order(solver), ttiw_has_aperture(solver), &limit));
+    TTIW_TRY(ttiw_stable_limit(&solver->window, ttiw_solver_scheme(solver), ttiw_has_aperture(solver), &limit));
     TTIW_TRY(ttiw_settle_timing(job, &solver->wavelet, limit, &solver->timing));
     solver->adaptive &= solver->timing.dt <= limit;
-    judge_grid(solver);
-    estimate_dispersion(solver);
+    TTIW_TRY(ttiw_judge_accuracy(solver));
     return ttiw_plan_outputs(solver, &solver->outputs);
 }
 

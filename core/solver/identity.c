@@ -38,11 +38,12 @@ static void describe(const ttiw_solver *solver, FILE *out)
     fprintf(out, "dt %.9g, %" PRId64 " steps, %" PRId64 " samples every %g s\n", timing->dt, timing->steps,
             timing->samples, timing->filter.to);
     fprintf(out, "%s, order %d, %s interpolation, %s\nabsorbing cells", ttiw_job_value(job, TTIW_KEY_SCHEME)->text,
-            ttiw_solver_order(solver), ttiw_job_value(job, TTIW_KEY_INTERPOLATION)->text,
+            ttiw_solver_scheme(solver).order, ttiw_job_value(job, TTIW_KEY_INTERPOLATION)->text,
             solver->window.free_surface ? "free surface" : "no free surface");
     for (int a = 0; a < 3; a++)
         fprintf(out, " %c %" PRId64 " %" PRId64, "xyz"[a], solver -> window.layer[a][0], solver->window.layer[a][1]);
-    fprintf(out, "\nwavelet peak %.6g Hz, delay %.6g s\n", solver->wavelet.frequency, solver->wavelet.delay);
+    fprintf(out, "\nwavelet peak %.6g Hz, delay %.6g s%s\n", solver->wavelet.frequency, solver->wavelet.delay,
+            ttiw_job_choice(job, TTIW_KEY_QP_WEIGHTING) ? ", qP weighting" : "");
     for (int key = 0; key < TTIW_KEY_BACKEND; key++) {
         const ttiw_value *value = &job->values[key];
         if (value->given && !is_resolved_above((ttiw_key)key))
@@ -58,7 +59,8 @@ char *ttiw_describe_job(const ttiw_solver *solver)
     return printed(solver, describe);
 }
 
-/* These lines are stored in restart files: what an existing one covers must never change. */
+/* These lines are stored in restart files: what an existing one covers must never change. A key that is
+ * added later gets a line of its own, only when it is in use. */
 #define PUT_HASH(what, seed, ...)                                                                                      \
     fprintf(out, "%016" PRIx64 " %s\n",                                                                                \
             ttiw_hash(seed, (const double[]){__VA_ARGS__}, sizeof((const double[]){__VA_ARGS__})), what)
@@ -86,9 +88,13 @@ static void fingerprint(const ttiw_solver *solver, FILE *out)
     PUT_HASH("the receivers", solver->survey.hashes[1], (double)solver->survey.traces);
     PUT_HASH("the boundary", ttiw_hash(0, solver->window.layer, sizeof solver->window.layer),
              solver->window.free_surface, ttiw_job_number(job, TTIW_KEY_APERTURE, -1));
-    PUT_HASH("the solver's order, scheme, interpolation or adaptive box", 0, ttiw_solver_order(solver),
+    PUT_HASH("the solver's order, scheme, interpolation or adaptive box", 0, ttiw_solver_scheme(solver).order,
              ttiw_job_choice(job, TTIW_KEY_SCHEME), ttiw_job_choice(job, TTIW_KEY_INTERPOLATION),
              ttiw_job_choice(job, TTIW_KEY_ADAPTIVE));
+    if (model->smoothing > 0)
+        PUT_HASH("model.smooth_anellipticity", 0, model->smoothing);
+    if (ttiw_job_choice(job, TTIW_KEY_QP_WEIGHTING))
+        PUT_HASH("solver.qp_weighting", 0, 1);
     PUT_HASH("the time axis", 0, solver->timing.dt, (double)solver->timing.samples, solver->timing.filter.to,
              ttiw_starts_random(solver));
     PUT_HASH("the outputs", ttiw_hash(0, &outputs->snapshot_box, sizeof outputs->snapshot_box),

@@ -19,17 +19,26 @@ static const char *after(const char *line, const char *prefix)
     return strncmp(line, prefix, strlen(prefix)) == 0 ? line + strlen(prefix) : NULL;
 }
 
-static ttiw_status check_inputs(const ttiw_journal *journal, char *inputs)
+/* Names each part of `lines` that `others` lacks, or has with another hash. Each line of `lines` starts with `prefix`.
+ */
+static void list_changes(const char *lines, const char *prefix, const char *others, char *changed, size_t size)
+{
+    for (size_t length; *lines; lines += length + (lines[length] != 0)) {
+        length = strcspn(lines, "\n");
+        const size_t skipped = TTIW_MIN(strlen(prefix), length), title = TTIW_MIN(skipped + HASH_DIGITS + 1, length),
+                     used = strlen(changed);
+        if (!memmem(others, strlen(others), lines + skipped, length - skipped) &&
+            !memmem(changed, used, lines + title, length - title))
+            snprintf(changed + used, size - used, "%s%.*s", used ? "; " : "", (int)TTIW_MIN(length - title, size),
+                     lines + title);
+    }
+}
+
+static ttiw_status check_inputs(const ttiw_journal *journal, const char *inputs)
 {
     char changed[512] = "";
-    const char *ours = journal->fingerprint;
-    for (char *line; *ours; ours += strcspn(ours, "\n") + 1) {
-        size_t length = strcspn(ours, "\n"), used = strlen(changed);
-        const char *theirs = (line = ttiw_next_line(&inputs)) ? after(line, "input ") : NULL;
-        if (!theirs || strlen(theirs) != length || strncmp(theirs, ours, length) != 0)
-            snprintf(changed + used, sizeof changed - used, "%s%.*s", used ? "; " : "", (int)length - HASH_DIGITS - 1,
-                     ours + HASH_DIGITS + 1);
-    }
+    list_changes(journal->fingerprint, "", inputs, changed, sizeof changed);
+    list_changes(inputs, "input ", journal->fingerprint, changed, sizeof changed);
     if (changed[0])
         return ttiw_refuse(journal->ctx,
                            "%s holds shots from a stopped run, and since then the job has changed in: %s. Put "

@@ -19,7 +19,7 @@ ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary
     const ttiw_timing *timing = &solver->timing;
     const ttiw_grid *grid = &solver->model.grid;
     ttiw_summary ours = {
-        .order = ttiw_solver_order(solver),
+        .order = ttiw_solver_scheme(solver).order,
         .rotation = grid->rotation,
         .dt = timing->dt,
         .dt_limit = timing->limit,
@@ -35,7 +35,8 @@ ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary
         .output_bytes = ttiw_output_bytes(&solver->outputs),
         .backend = solver->backend.table.name,
         .device_name = solver->backend.device.name,
-        .scheme = "staggered",
+        .scheme = ttiw_scheme_name(ttiw_solver_scheme(solver).id),
+        .advice = solver->advice,
         .output = ttiw_job_value(solver->job, TTIW_KEY_TRACES)->path,
     };
     memcpy(ours.shape, grid->shape, sizeof ours.shape);

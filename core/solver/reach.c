@@ -24,8 +24,8 @@ static ttiw_box box_of(const front *f)
     for (int a = 0; a < 3; a++) {
         double cells[2], length = (double)f->solver->engine.problem.shape[a];
         for (int side = 0; side < 2; side++)
-            cells[side] =
-                ceil(f->travelled[a][side] + TAIL_CELLS * cbrt(f->travelled[a][side]) + ttiw_solver_order(f->solver));
+            cells[side] = ceil(f->travelled[a][side] + TAIL_CELLS * cbrt(f->travelled[a][side]) +
+                               ttiw_solver_scheme(f->solver).order);
         box.lo[a] = (int64_t)fmax(0, (double)f->start.lo[a] - cells[0]);
         box.hi[a] = (int64_t)fmin(length, (double)f->start.hi[a] + cells[1]);
     }
@@ -70,7 +70,7 @@ ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, 
     for (int a = 0; a < 3; a++)
         forward.cells_per_speed[a] =
             SPEED_MARGIN * (double)reach->stage_steps * timing->dt / grid->spacing[a] *
-            ttiw_group_speed_excess(grid, a, ttiw_solver_order(solver), timing->dt / timing->limit);
+            ttiw_group_speed_excess(grid, a, ttiw_solver_scheme(solver), timing->dt / timing->limit);
     front backward = forward;
     for (int64_t stage = 0; stage < stages; stage++)
         reach->boxes[stage] = advance(&forward);

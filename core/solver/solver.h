@@ -18,6 +18,7 @@ struct ttiw_solver {
     ttiw_timing timing;
     ttiw_outputs outputs;
     double cells_per_wavelength, safe_frequency, dispersion_error;
+    char advice[TTIW_MESSAGE_BYTES]; /* Lines. */
 
     ttiw_binding backend;
     int64_t device_bytes;
@@ -30,9 +31,10 @@ struct ttiw_solver {
     ttiw_statistics statistics;
 };
 
-static inline int ttiw_solver_order(const ttiw_solver *solver)
+static inline ttiw_scheme ttiw_solver_scheme(const ttiw_solver *solver)
 {
-    return (int)ttiw_job_number(solver->job, TTIW_KEY_ORDER, 0);
+    return (ttiw_scheme){ttiw_job_choice(solver->job, TTIW_KEY_SCHEME),
+                         (int)ttiw_job_number(solver->job, TTIW_KEY_ORDER, 0)};
 }
 
 static inline bool ttiw_starts_random(const ttiw_solver *solver)
@@ -44,6 +46,11 @@ static inline bool ttiw_has_aperture(const ttiw_solver *solver)
 {
     return ttiw_job_value(solver->job, TTIW_KEY_APERTURE)->count > 0;
 }
+
+/* ---- advice.c ---- */
+
+/* Estimates how well the grid and the time step carry the wavelet, and what would make the answer better. */
+ttiw_status ttiw_judge_accuracy(ttiw_solver *solver);
 
 /* ---- staging.c ---- */
 

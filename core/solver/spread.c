@@ -13,12 +13,12 @@ typedef struct placing {
     const ttiw_solver *solver;
     ttiw_receiver *stations;
     ttiw_point *points;
+    ttiw_read_result failures[TTIW_MOST_WORKERS];
 } placing;
 
 static void weigh_point(void *argument, int worker, int64_t index)
 {
-    (void)worker;
-    const placing *job = argument;
+    placing *job = argument;
     const ttiw_solver *solver = job->solver;
     double node[3];
     ttiw_locate_inside(&solver->model.grid, job->stations[index].position, node);
@@ -26,6 +26,11 @@ static void weigh_point(void *argument, int worker, int64_t index)
     job->points[index] =
         ttiw_point_in_window(&solver->engine.window, node, ttiw_job_choice(solver->job, TTIW_KEY_INTERPOLATION));
     job->points[index].state = state;
+    if (!ttiw_job_choice(solver->job, TTIW_KEY_QP_WEIGHTING) || job->failures[worker].error)
+        return;
+    double eta = 0;
+    job->failures[worker] = ttiw_eta_near(&solver->model, node, &eta);
+    ttiw_weigh_as_qp(eta, &job->points[index]);
 }
 
 static ttiw_status list_stations(const ttiw_survey *survey, const ttiw_shot *shot, bool sources, ttiw_receiver *out)
@@ -55,7 +60,10 @@ static ttiw_status place(const ttiw_solver *solver, const ttiw_batch *batch, boo
             points[at++].state = state;
     }
     int workers = (int)TTIW_MIN(1 + count / POINTS_WORTH_A_THREAD, ttiw_worker_count());
-    ttiw_parallel_for(workers, count, weigh_point, &(placing){solver, stations, points});
+    placing job = {solver, stations, points};
+    ttiw_parallel_for(workers, count, weigh_point, &job);
+    for (int worker = 0; worker < workers; worker++)
+        TTIW_TRY(ttiw_model_status(&solver->model, job.failures[worker]));
 
     spread->span = points[0].box;
     for (int64_t k = 1; k < count; k++)

@@ -36,7 +36,7 @@ ttiw_problem ttiw_problem_of_window(const ttiw_solver *solver, const ttiw_window
     ttiw_problem problem = {
         .struct_size = sizeof problem,
         .scheme = ttiw_job_choice(solver->job, TTIW_KEY_SCHEME),
-        .order = ttiw_solver_order(solver),
+        .order = ttiw_solver_scheme(solver).order,
         .free_surface = window->free_surface,
         .states = states,
         .constant = ttiw_model_constants(window->model),

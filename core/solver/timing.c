@@ -3,14 +3,19 @@
 #include <math.h>
 
 #include "io/volume.h"
+#include "solver/dispersion.h"
 
 #define SAFETY 0.9
+#define COLLOCATED_TIME_ERROR 1e-3 /* Any more would waste its accuracy in space. */
 #define ROUND_OFF 1e-9
 #define MOST_STEPS 1e9
 
-static ttiw_status settle_step(const ttiw_job *job, ttiw_timing *timing)
+static ttiw_status settle_step(const ttiw_job *job, double frequency, ttiw_timing *timing)
 {
-    timing->dt = ttiw_job_number(job, TTIW_KEY_DT, SAFETY * timing->limit);
+    double automatic = SAFETY * timing->limit;
+    if (ttiw_job_choice(job, TTIW_KEY_SCHEME) == TTIW_SCHEME_COLLOCATED && frequency > 0)
+        automatic = fmin(automatic, ttiw_step_for_error(frequency, COLLOCATED_TIME_ERROR));
+    timing->dt = ttiw_job_number(job, TTIW_KEY_DT, automatic);
     if (timing->dt <= timing->limit)
         return TTIW_OK;
     if (!ttiw_job_choice(job, TTIW_KEY_ALLOW_UNSTABLE)) {
@@ -52,7 +57,7 @@ static double choose_interval(const ttiw_job *job, const ttiw_wavelet *wavelet, 
 ttiw_status ttiw_settle_timing(const ttiw_job *job, const ttiw_wavelet *wavelet, double limit, ttiw_timing *timing)
 {
     *timing = (ttiw_timing){.limit = limit};
-    TTIW_TRY(settle_step(job, timing));
+    TTIW_TRY(settle_step(job, wavelet->frequency, timing));
     double dt = timing->dt, duration = ttiw_job_number(job, TTIW_KEY_DURATION, 0);
     double recorded = ttiw_job_number(job, TTIW_KEY_STEPS, ceil(duration / dt - ROUND_OFF) + 1);
     if (!(recorded <= MOST_STEPS))

@@ -81,7 +81,20 @@ enum {
     TTIW_FIELD_M,
     TTIW_FIELD_P_OTHER, /**< At t - dt until a step covers the node, then at t + dt. */
     TTIW_FIELD_M_OTHER,
-    TTIW_FIELD_IMAGE = 16 /**< Plus a property in ttiw_problem.imaged: its perturbation or gradient. Has no state. */
+    TTIW_FIELD_IMAGE = 16 /**< Plus one of the images in ttiw_problem.imaged. Has no state. */
+};
+
+/**
+ * What an image holds at each node: a small change in one of these, or a gradient by it. Each varies with the other
+ * three held, and the core turns them into vp, density, epsilon and eta.
+ */
+enum {
+    TTIW_IMAGE_MODULUS,  /**< log(density vp^2). */
+    TTIW_IMAGE_BUOYANCY, /**< log(1 / density). */
+    TTIW_IMAGE_STRETCH,  /**< log(f + 2 epsilon). */
+    TTIW_IMAGE_MIXING,   /**< asin(eta). */
+    TTIW_IMAGE_ENERGY,   /**< No parameter, but the illumination. Only correlate takes it. */
+    TTIW_IMAGE_COUNT
 };
 
 enum { TTIW_SCHEME_STAGGERED = 0, TTIW_SCHEME_COLLOCATED = 1 };
@@ -91,11 +104,11 @@ typedef struct ttiw_problem {
     int32_t type;         /**< The element type to compute in; one that the backend offers. */
     int32_t device;       /**< Below what count_devices gave. */
     int32_t scheme;       /**< TTIW_SCHEME_*. Decline any that you do not know. */
-    int32_t order;        /**< Even, from 2 to 16. */
+    int32_t order;        /**< Even, from 2 to 16; 8 if collocated. */
     int32_t free_surface; /**< Non-zero: at z = 0, p and m are zero and odd, and the z flux is even. */
     int32_t states;       /**< How many share the model. All start at zero. */
     uint32_t constant;    /**< Bit k: property k is constants[k] at every node. Only a chance to save memory. */
-    uint32_t imaged;      /**< Bit k: keep an image, at first zero, of property k. Set only if scatter is offered. */
+    uint32_t imaged;      /**< Bit k: keep image k, at first zero. Set only if scatter is offered. */
     uint32_t debug;       /**< Non-zero: finish and check each launch before returning. */
     int64_t shape[3];     /**< An axis of length 1 has no derivative. */
     double spacing[3];
@@ -137,6 +150,15 @@ typedef struct ttiw_point_list {
     int64_t count; /**< At least 1. */
     int64_t rows;  /**< The set holds this many rows of `count` samples. */
 } ttiw_point_list;
+
+/** A forward wavefield, and a second one that meets it inside a box. */
+typedef struct ttiw_pairing {
+    uint32_t struct_size;
+    uint32_t images; /**< Bit k: image k takes part. Some of ttiw_problem.imaged. */
+    int32_t forward; /**< A state that is only read. */
+    int32_t partner; /**< Another: the scattered wavefield, or the adjoint one. */
+    ttiw_box box;
+} ttiw_pairing;
 
 typedef struct ttiw_device {
     uint32_t struct_size; /**< Set by the core. */
@@ -245,16 +267,20 @@ typedef struct ttiw_backend {
     ttiw_status (*record)(ttiw_plan *plan, ttiw_points *points, int64_t row);
 
     /*
-     * Imaging: both or none. Write a step as u(t + dt) = ... + G(medium) u(t), G = dt^2 vp^2 density div(C grad),
-     * and let G_k be its derivative by property k at each node, for k among vp, density, epsilon and eta.
+     * Imaging: both or none. The forward state has just been stepped and swapped. Call its other time level u, and
+     * its change since then d. A step adds scale div(C grad u), with scale = dt^2 vp^2 density; C_k is the derivative
+     * of C by parameter k, and every div(C grad) is the sum over the scheme's terms.
      */
-    /** Adds the sum over imaged k of (G_k image_k) u(t), u being from_state, to to_state's other time level. */
-    ttiw_status (*scatter)(ttiw_plan *plan, int32_t to_state, int32_t from_state);
     /**
-     * The transpose: adds to each image the gradient of <v(t) / (dt^2 vp^2 density), (G_k image_k) u(t)> by image_k,
-     * u being forward_state and v adjoint_state.
+     * Adds modulus x d to both of the partner's time levels, and the sum over the other k of
+     * scale div(image_k C_k grad u) to its level at time t.
      */
-    ttiw_status (*correlate)(ttiw_plan *plan, int32_t forward_state, int32_t adjoint_state);
+    ttiw_status (*scatter)(ttiw_plan *plan, const ttiw_pairing *pairing);
+    /**
+     * With v the partner at time t, and v' its other level, adds d.(v - (1 - dt sigma) v') to the modulus, d.d to the
+     * energy, and -grad v . C_k grad u to each other image. On a free surface the centred term counts half.
+     */
+    ttiw_status (*correlate)(ttiw_plan *plan, const ttiw_pairing *pairing);
 
     /** Moves the bytes of one whole step of state 0 with no stencil, to measure the ceiling. Spoils the state. */
     ttiw_status (*stream)(ttiw_plan *plan);

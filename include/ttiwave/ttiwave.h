@@ -185,6 +185,7 @@ typedef struct ttiw_summary {
     const char *device_name;
     const char *scheme;
     const char *output; /**< NULL if the job names no output file. */
+    const char *advice; /**< Changes to the job that would make its answer better, a line each. May be empty. */
 } ttiw_summary;
 
 TTIW_API ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary);

@@ -50,6 +50,8 @@ static ttiw_backend table = {
     .read_samples = ttiw_points_read,
     .inject = ttiw_points_inject,
     .record = ttiw_points_record,
+    .scatter = ttiw_plan_scatter,
+    .correlate = ttiw_plan_correlate,
     .stream = ttiw_plan_stream,
     .mark = mark_range,
 };

@@ -5,11 +5,10 @@
 #ifndef TTIW_ITEMS_H
 #define TTIW_ITEMS_H
 
+#include "imaging.h"
 #include "point_table.h"
 #include "quad.h"
 #include "two_pass.h"
-
-#define TTIW_ITEM(name) TTIW_FN void ttiw_##name(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
 
 /* The host keeps boxes under 2^32 nodes. */
 TTIW_FN int64_t ttiw_box_item_index(const ttiw_task *task, int64_t item)
@@ -157,20 +156,42 @@ TTIW_ITEM(norm_merge)
     results[item] = largest;
 }
 
+#define TTIW_PASS(pass, radius, term) pass(task, arrays, (uint32_t)item, ttiw_stencil_of(radius, TTIW_TERM_##term))
+
 /* Orders 12 and 16 have no fused kernel, and a radius that the compiler knows lets it gather their loads. */
-#define TTIW_WITH_RADIUS(pass)                                                                                         \
-    (task->layout.radius == 6   ? pass(task, arrays, (uint32_t)item, 6)                                                \
-     : task->layout.radius == 8 ? pass(task, arrays, (uint32_t)item, 8)                                                \
-                                : pass(task, arrays, (uint32_t)item, task->layout.radius))
+#define TTIW_STAGGERED_PASS(pass)                                                                                      \
+    (task->layout.radius == 6   ? TTIW_PASS(pass, 6, STAGGERED)                                                        \
+     : task->layout.radius == 8 ? TTIW_PASS(pass, 8, STAGGERED)                                                        \
+                                : TTIW_PASS(pass, task->layout.radius, STAGGERED))
 
 TTIW_ITEM(flux_pass)
 {
-    TTIW_WITH_RADIUS(ttiw_store_fluxes);
+    TTIW_STAGGERED_PASS(ttiw_store_fluxes);
 }
 
 TTIW_ITEM(update_pass)
 {
-    TTIW_WITH_RADIUS(ttiw_update_from_fluxes);
+    TTIW_STAGGERED_PASS(ttiw_update_from_fluxes);
+}
+
+TTIW_ITEM(centred_flux_pass)
+{
+    TTIW_PASS(ttiw_store_fluxes, TTIW_COLLOCATED_RADIUS, CENTRED);
+}
+
+TTIW_ITEM(centred_update_pass)
+{
+    TTIW_PASS(ttiw_update_from_fluxes, TTIW_COLLOCATED_RADIUS, CENTRED);
+}
+
+TTIW_ITEM(high_flux_pass)
+{
+    TTIW_PASS(ttiw_store_fluxes, TTIW_COLLOCATED_RADIUS, HIGH_PASS);
+}
+
+TTIW_ITEM(high_update_pass)
+{
+    TTIW_PASS(ttiw_update_from_fluxes, TTIW_COLLOCATED_RADIUS, HIGH_PASS);
 }
 
 /* Reads twelve arrays and writes two, as a step must at least. An item is a float of each, padding or not. */

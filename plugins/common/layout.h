@@ -2,9 +2,8 @@
 #ifndef TTIW_LAYOUT_H
 #define TTIW_LAYOUT_H
 
-#include "portable.h"
+#include "stencil.h"
 
-#define TTIW_MAX_RADIUS 8
 #define TTIW_ROW_ALIGNMENT 16 /* Floats: a cache line, and the widest vector. */
 
 enum {
@@ -33,9 +32,16 @@ typedef struct ttiw_layout {
     int64_t origin, state_stride;
     int64_t coefficient_origin[TTIW_COEFFICIENTS];
     int64_t coefficient_stride[TTIW_COEFFICIENTS]; /* Along x. */
-    float weights[3][TTIW_MAX_RADIUS];             /* Of the staggered difference, over the spacing. */
-    int32_t radius, free_surface;
+    float weights[3][TTIW_MAX_RADIUS];             /* Of the term in hand, over the spacing. */
+    int32_t radius, term;
+    int64_t free_surface;
 } ttiw_layout;
+
+/* As TTIW_IMAGE_* of plugin.h, which OpenCL cannot include. */
+enum { TTIW_MODULUS, TTIW_BUOYANCY, TTIW_STRETCH, TTIW_MIXING, TTIW_ENERGY, TTIW_IMAGES };
+
+/* The nodes along z that an item of imaging.h takes on a CPU. On a GPU it takes one. */
+#define TTIW_HOST_RUN 64
 
 /* The buffers that a kernel can see. */
 enum {
@@ -43,13 +49,20 @@ enum {
     TTIW_OTHER = TTIW_NOW + 2,                   /* The other time level. */
     TTIW_MEDIUM = TTIW_OTHER + 2,                /* The coefficients. */
     TTIW_WORK = TTIW_MEDIUM + TTIW_COEFFICIENTS, /* Staging, samples or fluxes. */
-    TTIW_TABLE,                                  /* Points. */
+    TTIW_TABLE,                                  /* Points or images. */
     TTIW_BUFFERS
 };
 
-/* The kernels of items.h, each a loop over independent items. */
+/* The kernels that are loops over independent items, in the groups that a job needs together. */
+#define TTIW_BASIC_KERNELS(X) X(box_in) X(box_out) X(record) X(inject) X(norm) X(norm_merge) X(stream)
+#define TTIW_STAGGERED_KERNELS(X) X(flux_pass) X(update_pass)
+#define TTIW_COLLOCATED_KERNELS(X) X(centred_flux_pass) X(centred_update_pass) X(high_flux_pass) X(high_update_pass)
+#define TTIW_IMAGING_KERNELS(X)                                                                                        \
+    X(scatter_change) X(scatter_flux) X(scatter_divergence) X(correlate_change) X(correlate_gradients)
 #define TTIW_ITEM_KERNELS(X)                                                                                           \
-    X(box_in) X(box_out) X(record) X(inject) X(norm) X(norm_merge) X(flux_pass) X(update_pass) X(stream)
+    TTIW_BASIC_KERNELS(X) TTIW_STAGGERED_KERNELS(X) TTIW_COLLOCATED_KERNELS(X) TTIW_IMAGING_KERNELS(X)
+
+#define TTIW_ITEM(name) TTIW_FN void ttiw_##name(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
 
 typedef struct ttiw_arrays {
     TTIW_GLOBAL float *at[TTIW_BUFFERS];
@@ -60,14 +73,16 @@ typedef struct ttiw_task {
     int64_t lo[3], hi[3];
     int64_t first_state, states;
     int64_t work_offset;
-    int64_t count;     /* Of points, of tiles of points, or of planes that a block marches through. */
-    int64_t rehearsal; /* Non-zero: a step writes back the values that it found. */
+    int64_t count;                      /* Of points, of tiles of points, or of planes that a block marches through. */
+    int64_t rehearsal;                  /* Non-zero: a step writes back the values that it found. */
+    int64_t partner;                    /* The second state of a pairing. */
+    int64_t partner_swapped;            /* Non-zero if its time t is in the buffers of the first's other level. */
+    int64_t image_origins[TTIW_IMAGES]; /* Of arrays with the strides of a field; -1 for those that take no part. */
 } ttiw_task;
 
-/* The weight in D- of a flux that lies `offset` nodes on, from -radius to radius - 1. */
-TTIW_FN float ttiw_divergence_weight(const float *weights, int offset)
+TTIW_HOST_FN ttiw_stencil ttiw_stencil_in(const ttiw_layout *layout)
 {
-    return offset < 0 ? -weights[-offset - 1] : weights[offset];
+    return ttiw_stencil_of(layout->radius, layout->term);
 }
 
 TTIW_FN int64_t ttiw_field_index(const ttiw_layout *layout, int64_t state, int64_t x, int64_t y, int64_t z)

@@ -25,28 +25,61 @@ TTIW_FN ttiw_real ttiw_dot(const ttiw_real *a, const ttiw_real *b)
     return TTIW_FMA(a[2], b[2], TTIW_FMA(a[1], b[1], a[0] * b[0]));
 }
 
-/* Turns the gradients p[3] and m[3] into their fluxes, given the TTIW_FLUX_COEFFICIENTS in c. 43 flops. */
-TTIW_FN void ttiw_flux(const ttiw_real *c, ttiw_real *p, ttiw_real *m)
+/* The products axis.gradient that each component of the flux sees. The high-pass term keeps only its own axis's. */
+TTIW_FN void ttiw_along_axis(int term, const ttiw_real *c, const ttiw_real *gradient, ttiw_real *along)
+{
+    const ttiw_real *axis = c + TTIW_AXIS_X;
+    TTIW_FOR(a, 3)
+        along[a] = term == TTIW_TERM_HIGH_PASS ? axis[a] * gradient[a] : ttiw_dot(axis, gradient);
+}
+
+/* Turns the gradients p[3] and m[3] into their fluxes, given the TTIW_FLUX_COEFFICIENTS in c. 43 flops; high-pass 48.
+ */
+TTIW_FN void ttiw_flux(int term, const ttiw_real *c, ttiw_real *p, ttiw_real *m)
 {
     const ttiw_real *axis = c + TTIW_AXIS_X;
     ttiw_real across =
         TTIW_FMA(axis[2], axis[2], TTIW_FMA(axis[1], axis[1], TTIW_FMA(axis[0], axis[0], c[TTIW_SHEAR])));
-    ttiw_real along_p = ttiw_dot(axis, p), along_m = ttiw_dot(axis, m);
-    ttiw_real mixed = TTIW_FMA(c[TTIW_MIX_P], along_p, c[TTIW_MIX_M] * along_m);
-    ttiw_real axial_p = TTIW_FMA(c[TTIW_MIX_P], mixed, -along_p), axial_m = c[TTIW_MIX_M] * mixed;
-    TTIW_UNROLL
-    for (int a = 0; a < 3; a++) {
-        p[a] = TTIW_FMA(across, p[a], axis[a] * axial_p);
-        m[a] = TTIW_FMA(c[TTIW_SHEAR], m[a], axis[a] * axial_m);
+    ttiw_real along_p[3], along_m[3];
+    ttiw_along_axis(term, c, p, along_p);
+    ttiw_along_axis(term, c, m, along_m);
+    TTIW_FOR(a, 3) {
+        ttiw_real mixed = TTIW_FMA(c[TTIW_MIX_P], along_p[a], c[TTIW_MIX_M] * along_m[a]);
+        p[a] = TTIW_FMA(across, p[a], axis[a] * TTIW_FMA(c[TTIW_MIX_P], mixed, -along_p[a]));
+        m[a] = TTIW_FMA(c[TTIW_SHEAR], m[a], axis[a] * (c[TTIW_MIX_M] * mixed));
+    }
+}
+
+/* As ttiw_flux, for the derivative of the flux by TTIW_BUOYANCY, TTIW_STRETCH or TTIW_MIXING. */
+TTIW_FN void ttiw_flux_slope(int term, int parameter, const ttiw_real *c, ttiw_real *p, ttiw_real *m)
+{
+    if (parameter == TTIW_BUOYANCY) {
+        ttiw_flux(term, c, p, m);
+        return;
+    }
+    const ttiw_real *axis = c + TTIW_AXIS_X, none = {0};
+    ttiw_real along_p[3], along_m[3];
+    ttiw_along_axis(term, c, p, along_p);
+    ttiw_along_axis(term, c, m, along_m);
+    TTIW_FOR(a, 3) {
+        ttiw_real mixed = c[TTIW_MIX_P] * along_p[a] + c[TTIW_MIX_M] * along_m[a];
+        ttiw_real turned = c[TTIW_MIX_P] * along_m[a] - c[TTIW_MIX_M] * along_p[a];
+        p[a] = parameter == TTIW_STRETCH ? ttiw_dot(axis, axis) * p[a] - axis[a] * along_p[a]
+                                         : axis[a] * (c[TTIW_MIX_P] * turned - c[TTIW_MIX_M] * mixed);
+        m[a] = parameter == TTIW_STRETCH ? none : axis[a] * (c[TTIW_MIX_P] * mixed + c[TTIW_MIX_M] * turned);
     }
 }
 
 /*
  * The damped leapfrog step u + ((1 - w)(u - before) + scale div F). 6 flops.
  * Grouped, and 1 - w never formed, so that a small w survives float32 rounding.
+ * The high-pass term comes second, and only adds to what it finds in `before`.
  */
-TTIW_FN ttiw_real ttiw_advance(ttiw_real now, ttiw_real before, ttiw_real divergence, ttiw_real scale, ttiw_real w)
+TTIW_FN ttiw_real ttiw_advance(int term, ttiw_real now, ttiw_real before, ttiw_real divergence, ttiw_real scale,
+                               ttiw_real w)
 {
+    if (term == TTIW_TERM_HIGH_PASS)
+        return TTIW_FMA(scale, divergence, before);
     ttiw_real change = now - before;
     return now + TTIW_FMA(scale, divergence, TTIW_FMA(-w, change, change));
 }

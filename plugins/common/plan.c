@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stencil.h"
 #include "two_pass.h"
 
 enum {
@@ -27,22 +26,32 @@ static int64_t plane_floats(const ttiw_layout *layout)
     return pitch * (layout->shape[1] > 1 ? layout->shape[1] + layout->radius : 1);
 }
 
+void ttiw_choose_term(const ttiw_footprint *footprint, int term, ttiw_layout *layout)
+{
+    layout->term = term;
+    memcpy(layout->weights, footprint->weights[term], sizeof layout->weights);
+}
+
 static void lay_out(const ttiw_problem *problem, ttiw_footprint *footprint)
 {
     ttiw_layout *layout = &footprint->layout;
     int radius = layout->radius = problem->order / 2;
     layout->free_surface = problem->free_surface != 0;
-    for (int a = 0; a < 3; a++) {
-        layout->shape[a] = problem->shape[a];
-        for (int j = 1; j <= radius && problem->shape[a] > 1; j++)
-            layout->weights[a][j - 1] = (float)(ttiw_staggered_weight(radius, j) / problem->spacing[a]);
-    }
+    memcpy(layout->shape, problem->shape, sizeof layout->shape);
+    TTIW_FOR_EACH_TERM(term, problem->scheme)
+        for (int a = 0; a < 3; a++)
+            for (int j = 0; j < radius && problem->shape[a] > 1; j++)
+                footprint->weights[term][a][j] =
+                    (float)(ttiw_stencil_weight(ttiw_stencil_of(radius, term), j) / problem->spacing[a]);
+    ttiw_choose_term(footprint, TTIW_FIRST_TERM(problem->scheme), layout);
     int64_t nx = problem->shape[0], ny = problem->shape[1], plane = plane_floats(layout);
     layout->stride[0] = nx > 1 ? plane : 0;
     layout->stride[1] = ny > 1 ? plane / (ny + radius) : 0;
     layout->state_stride = plane * (nx > 1 ? nx + radius : 1);
     layout->origin = round_up(radius * (layout->stride[0] + layout->stride[1]), FRONT_PAD) + FRONT_PAD;
     footprint->field = layout->origin + problem->states * layout->state_stride + FRONT_PAD;
+
+    footprint->images = __builtin_popcount(problem->imaged) * layout->state_stride;
 
     footprint->constant = ttiw_constant_coefficients(problem);
     for (int c = 0; c < TTIW_COEFFICIENTS; c++) {
@@ -53,12 +62,12 @@ static void lay_out(const ttiw_problem *problem, ttiw_footprint *footprint)
     }
 }
 
-static void size_work(bool fused, ttiw_footprint *footprint)
+static void size_work(ttiw_footprint *footprint)
 {
     const ttiw_layout *layout = &footprint->layout;
     footprint->piece_nodes = TTIW_MIN(layout->state_stride, PIECE_NODES);
     footprint->work = footprint->piece_nodes * (ttiw_traits.host_memory ? 1 : TTIW_COEFFICIENTS);
-    if (fused)
+    if (footprint->fused)
         return;
     int64_t lo[3], hi[3];
     ttiw_flux_box(&(ttiw_task){*layout, .hi = {1, layout->shape[1], layout->shape[2]}}, lo, hi);
@@ -70,17 +79,19 @@ static void size_work(bool fused, ttiw_footprint *footprint)
 static ttiw_status measure(const ttiw_host *host, const ttiw_problem *problem, ttiw_footprint *footprint)
 {
     const int64_t *shape = problem->shape;
-    if (problem->scheme != TTIW_SCHEME_STAGGERED)
-        return host->fail(host, TTIW_ERR_UNSUPPORTED, "only the staggered scheme is implemented");
+    if (problem->scheme != TTIW_SCHEME_STAGGERED &&
+        (problem->scheme != TTIW_SCHEME_COLLOCATED || problem->order != 2 * TTIW_COLLOCATED_RADIUS))
+        return host->fail(host, TTIW_ERR_UNSUPPORTED, "scheme %d of order %d is unknown here", problem->scheme,
+                          problem->order);
     if (TTIW_MAX(shape[0], TTIW_MAX(shape[1], shape[2])) > LONGEST_AXIS || shape[1] * shape[2] > LARGEST_PLANE)
         return host->fail(host, TTIW_ERR_UNSUPPORTED, "an axis may have at most %d nodes, and a y-z plane %d",
                           LONGEST_AXIS, LARGEST_PLANE);
     bool fused = false;
     TTIW_TRY(host->option_integer(host, "tune", 0, 1, &(int64_t){0}));
     TTIW_TRY(ttiw_runtime_accept(host, problem, &fused));
-    *footprint = (ttiw_footprint){0};
+    *footprint = (ttiw_footprint){.fused = fused};
     lay_out(problem, footprint);
-    size_work(fused, footprint);
+    size_work(footprint);
     return TTIW_OK;
 }
 
@@ -88,7 +99,7 @@ ttiw_status ttiw_plan_estimate(const ttiw_host *host, const ttiw_problem *proble
 {
     ttiw_footprint footprint = {0};
     TTIW_TRY(measure(host, problem, &footprint));
-    int64_t floats = 4 * footprint.field + footprint.work;
+    int64_t floats = 4 * footprint.field + footprint.images + footprint.work;
     for (int c = 0; c < TTIW_COEFFICIENTS; c++)
         floats += footprint.coefficients[c];
     *bytes = floats * (int64_t)sizeof(float);
@@ -111,6 +122,8 @@ static ttiw_status allocate(ttiw_plan *plan)
         TTIW_TRY(ttiw_runtime_allocate(plan->runtime, footprint->field, &plan->fields[k / 2][k % 2]));
     for (int c = 0; c < TTIW_COEFFICIENTS; c++)
         TTIW_TRY(ttiw_runtime_allocate(plan->runtime, footprint->coefficients[c], &plan->coefficients[c]));
+    if (footprint->images)
+        TTIW_TRY(ttiw_runtime_allocate(plan->runtime, footprint->images, &plan->images));
     return ttiw_runtime_allocate(plan->runtime, footprint->work, &plan->work);
 }
 
@@ -136,6 +149,8 @@ void ttiw_plan_destroy(ttiw_plan *plan)
             ttiw_runtime_free(plan->runtime, plan->fields[k / 2][k % 2]);
         for (int c = 0; c < TTIW_COEFFICIENTS; c++)
             ttiw_runtime_free(plan->runtime, plan->coefficients[c]);
+        ttiw_runtime_free(plan->runtime, plan->images);
+        ttiw_runtime_free(plan->runtime, plan->scattered_fluxes);
         ttiw_runtime_free(plan->runtime, plan->work);
         ttiw_runtime_free(plan->runtime, plan->outbox);
         ttiw_runtime_close(plan->runtime);

@@ -7,12 +7,14 @@
 
 /* Where everything goes. Sizes are in floats. */
 typedef struct ttiw_footprint {
-    ttiw_layout layout;
+    ttiw_layout layout; /* With the first term, which is the widest. */
+    float weights[TTIW_TERM_HIGH_PASS + 1][3][TTIW_MAX_RADIUS];
     int64_t field, coefficients[TTIW_COEFFICIENTS];
-    int64_t work;
-    int64_t slab_planes; /* That two passes take at a time; 0 with a fused kernel. */
+    int64_t images, work;
+    int64_t slab_planes; /* That two passes take at a time. */
     int64_t piece_nodes; /* The most that one transfer through staging holds of one array. */
     uint32_t constant;   /* Bit c: coefficient c is stored as one plane. */
+    bool fused;
 } ttiw_footprint;
 
 struct ttiw_plan {
@@ -22,10 +24,12 @@ struct ttiw_plan {
     ttiw_runtime *runtime;
     void *fields[2][2]; /* By parity, then p and m. */
     void *coefficients[TTIW_COEFFICIENTS];
+    void *images;
+    void *scattered_fluxes; /* Allocated when first wanted. */
     void *work;
     float *staging;  /* The host's side of the work buffer. */
     uint8_t *parity; /* For each state, which pair of fields holds time t. */
-    bool tuned;
+    int32_t tuned;   /* For how many states; 0 until then. */
     int32_t variant;
     void *outbox; /* What a deferred read is leaving from. */
     int64_t outbox_size;
@@ -37,6 +41,7 @@ void ttiw_plan_destroy(ttiw_plan *plan);
 
 /* Sets up a task for the first of `states` and those after it that share its parity. */
 void ttiw_plan_prepare(const ttiw_plan *plan, ttiw_states states, ttiw_task *task, ttiw_buffers *buffers);
+void ttiw_choose_term(const ttiw_footprint *footprint, int term, ttiw_layout *layout);
 void ttiw_task_set_box(ttiw_task *task, const ttiw_box *box);
 
 uint32_t ttiw_constant_coefficients(const ttiw_problem *problem);
@@ -45,13 +50,21 @@ ttiw_status ttiw_plan_write_model(ttiw_plan *plan, const ttiw_box *box, const tt
 ttiw_status ttiw_plan_write(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *from);
 ttiw_status ttiw_plan_read(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *to);
 
-ttiw_status ttiw_plan_tune(ttiw_plan *plan);
+/* For steps of this many states together. */
+ttiw_status ttiw_plan_tune(ttiw_plan *plan, int32_t states);
+/* Takes each term of a step in turn. */
+ttiw_status ttiw_step_terms(ttiw_plan *plan, int32_t variant, ttiw_task *task, const ttiw_buffers *buffers,
+                            const ttiw_box *box);
 ttiw_status ttiw_plan_step(ttiw_plan *plan, ttiw_states states, const ttiw_box *box);
 ttiw_status ttiw_plan_swap(ttiw_plan *plan, ttiw_states states);
 ttiw_status ttiw_plan_zero(ttiw_plan *plan, ttiw_states states);
 ttiw_status ttiw_plan_copy(ttiw_plan *plan, int32_t to_state, int32_t from_state);
 ttiw_status ttiw_plan_norm(ttiw_plan *plan, int32_t state, double *largest);
 ttiw_status ttiw_plan_stream(ttiw_plan *plan);
+
+int64_t ttiw_image_origin(const ttiw_plan *plan, int image);
+ttiw_status ttiw_plan_scatter(ttiw_plan *plan, const ttiw_pairing *pairing);
+ttiw_status ttiw_plan_correlate(ttiw_plan *plan, const ttiw_pairing *pairing);
 
 ttiw_status ttiw_points_create(ttiw_plan *plan, const ttiw_point_list *list, ttiw_points **out);
 void ttiw_points_destroy(ttiw_plan *plan, ttiw_points *points);

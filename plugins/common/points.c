@@ -7,6 +7,7 @@
 struct ttiw_points {
     void *table, *samples;
     int64_t count, tiles;
+    int32_t first_state, last_state;
 };
 
 /* A point that touches a tile. */
@@ -104,6 +105,11 @@ ttiw_status ttiw_points_create(ttiw_plan *plan, const ttiw_point_list *list, tti
         return plan->host->fail(plan->host, TTIW_ERR_MEMORY, "out of host memory for sources and receivers");
     }
     points->count = list->count;
+    points->first_state = INT32_MAX;
+    for (const ttiw_point *point = list->points; point < list->points + list->count; point++) {
+        points->first_state = TTIW_MIN(points->first_state, (int32_t)point->state);
+        points->last_state = TTIW_MAX(points->last_state, (int32_t)point->state);
+    }
     ttiw_status status = upload_table(plan, list, contacts, list->injected ? list_contacts(list, contacts) : 0, points);
     free(contacts);
     if (status == TTIW_OK)
@@ -132,13 +138,13 @@ ttiw_status ttiw_points_read(ttiw_plan *plan, ttiw_points *points, int64_t rows,
     return ttiw_runtime_download(plan->runtime, points->samples, rows * points->count, to);
 }
 
-static ttiw_status launch_on_all_states(ttiw_plan *plan, ttiw_item_kernel kernel, const ttiw_points *points,
-                                        int64_t row, int64_t items)
+static ttiw_status launch_on_their_states(ttiw_plan *plan, ttiw_item_kernel kernel, const ttiw_points *points,
+                                          int64_t row, int64_t items)
 {
-    for (int32_t first = 0; first < plan->problem.states;) {
+    for (int32_t first = points->first_state; first <= points->last_state;) {
         ttiw_task task;
         ttiw_buffers buffers;
-        ttiw_plan_prepare(plan, (ttiw_states){first, plan->problem.states - first}, &task, &buffers);
+        ttiw_plan_prepare(plan, (ttiw_states){first, points->last_state + 1 - first}, &task, &buffers);
         task.work_offset = row * points->count;
         task.count = points->tiles;
         buffers.at[TTIW_WORK] = points->samples;
@@ -151,10 +157,10 @@ static ttiw_status launch_on_all_states(ttiw_plan *plan, ttiw_item_kernel kernel
 
 ttiw_status ttiw_points_inject(ttiw_plan *plan, ttiw_points *points, int64_t row)
 {
-    return launch_on_all_states(plan, TTIW_KERNEL_inject, points, row, points->tiles * TTIW_TILE_NODES);
+    return launch_on_their_states(plan, TTIW_KERNEL_inject, points, row, points->tiles * TTIW_TILE_NODES);
 }
 
 ttiw_status ttiw_points_record(ttiw_plan *plan, ttiw_points *points, int64_t row)
 {
-    return launch_on_all_states(plan, TTIW_KERNEL_record, points, row, points->count);
+    return launch_on_their_states(plan, TTIW_KERNEL_record, points, row, points->count);
 }

@@ -8,7 +8,8 @@
 #include "physics.h"
 
 #define TTIW_QUAD 4
-#define TTIW_HERE 3 /* In a line of 8 planes, rows or sums, the thread's own. */
+#define TTIW_SPAN 9 /* The planes, rows or sums in a line... */
+#define TTIW_HERE 4 /* ...and which is the thread's own. */
 
 #if !defined(__cplusplus) && !defined(__OPENCL_VERSION__)
 typedef struct float4 {
@@ -47,37 +48,46 @@ TTIW_FN ttiw_quad ttiw_load_if(bool wanted, TTIW_GLOBAL const float *array, int6
     return wanted ? ttiw_unpack(*(TTIW_GLOBAL const float4 *)(array + index)) : ttiw_zero_quad();
 }
 
-/* D+ across a line of quads. */
-TTIW_FN ttiw_quad ttiw_gradient_across(const ttiw_quad *line, const float *weights, int radius)
+/* Whether a gradient spans place k of a line. A flux reaches the sums at the same places. */
+TTIW_FN bool ttiw_spans(ttiw_stencil stencil, int k)
+{
+    return k >= TTIW_HERE - ttiw_lag(stencil) && k <= TTIW_HERE + stencil.radius;
+}
+
+TTIW_FN ttiw_quad ttiw_gradient_across(ttiw_stencil stencil, const ttiw_quad *line, const float *weights)
 {
     ttiw_quad sum = ttiw_zero_quad();
     TTIW_FOR(j, 4)
         TTIW_FOR(n, TTIW_QUAD)
-            if (j < radius)
-                sum.at[n] = ttiw_fmaf(weights[j], line[TTIW_HERE + 1 + j].at[n] - line[TTIW_HERE - j].at[n], sum.at[n]);
+            if (j < stencil.radius)
+                sum.at[n] =
+                    ttiw_fmaf(weights[j], line[TTIW_HERE + 1 + j].at[n] - line[TTIW_HERE - j - ttiw_gap(stencil)].at[n],
+                              sum.at[n]);
     return sum;
 }
 
-/* D+ along z, from the quads above, here and below. */
-TTIW_FN ttiw_quad ttiw_gradient_down(ttiw_quad above, ttiw_quad own, ttiw_quad below, bool at_surface,
-                                     const float *weights, int radius)
+/* Along z, from the quads above, here and below. */
+TTIW_FN ttiw_quad ttiw_gradient_down(ttiw_stencil stencil, ttiw_quad above, ttiw_quad own, ttiw_quad below,
+                                     bool at_surface, const float *weights)
 {
     float u[3 * TTIW_QUAD];
     TTIW_FOR(n, TTIW_QUAD) {
-        u[n] = at_surface ? -own.at[(TTIW_QUAD - n) % TTIW_QUAD] : above.at[n];
         u[TTIW_QUAD + n] = own.at[n];
         u[2 * TTIW_QUAD + n] = below.at[n];
     }
+    TTIW_FOR(n, TTIW_QUAD)
+        u[n] = at_surface ? -u[2 * TTIW_QUAD - n] : above.at[n];
     ttiw_quad sum = ttiw_zero_quad();
     TTIW_FOR(j, 4)
         TTIW_FOR(n, TTIW_QUAD)
-            if (j < radius)
-                sum.at[n] = ttiw_fmaf(weights[j], u[TTIW_QUAD + n + 1 + j] - u[TTIW_QUAD + n - j], sum.at[n]);
+            if (j < stencil.radius)
+                sum.at[n] = ttiw_fmaf(weights[j], u[TTIW_QUAD + n + 1 + j] - u[TTIW_QUAD + n - j - ttiw_gap(stencil)],
+                                      sum.at[n]);
     return sum;
 }
 
 /* Turns the gradients of p and m into their fluxes. */
-TTIW_FN void ttiw_quad_flux(const ttiw_quad *coefficients, ttiw_quad *p, ttiw_quad *m)
+TTIW_FN void ttiw_quad_flux(int term, const ttiw_quad *coefficients, ttiw_quad *p, ttiw_quad *m)
 {
     TTIW_FOR(n, TTIW_QUAD) {
         float c[TTIW_FLUX_COEFFICIENTS], of_p[3], of_m[3];
@@ -87,7 +97,7 @@ TTIW_FN void ttiw_quad_flux(const ttiw_quad *coefficients, ttiw_quad *p, ttiw_qu
             of_p[a] = p[a].at[n];
             of_m[a] = m[a].at[n];
         }
-        ttiw_flux(c, of_p, of_m);
+        ttiw_flux(term, c, of_p, of_m);
         TTIW_FOR(a, 3) {
             p[a].at[n] = of_p[a];
             m[a].at[n] = of_m[a];
@@ -95,36 +105,50 @@ TTIW_FN void ttiw_quad_flux(const ttiw_quad *coefficients, ttiw_quad *p, ttiw_qu
     }
 }
 
-TTIW_FN ttiw_quad ttiw_add_term(ttiw_quad sum, ttiw_quad flux, int offset, const float *weights)
+/* Adds to a divergence the flux that lies `offset` nodes on. */
+TTIW_FN ttiw_quad ttiw_add_flux(ttiw_stencil stencil, ttiw_quad sum, ttiw_quad flux, int offset, const float *weights)
 {
     TTIW_FOR(n, TTIW_QUAD)
-        sum.at[n] = ttiw_fmaf(ttiw_divergence_weight(weights, offset), flux.at[n], sum.at[n]);
+        if (ttiw_divergence_takes(stencil, offset))
+            sum.at[n] = ttiw_fmaf(ttiw_divergence_weight(stencil, weights, offset), flux.at[n], sum.at[n]);
     return sum;
 }
 
-/* Moves the sums on by a plane, and gives each the x flux of the new one. Sum TTIW_HERE + 1 - radius needs no more. */
-TTIW_FN void ttiw_scatter_along_x(ttiw_quad *sums, ttiw_quad flux, const float *weights, int radius)
+/* Moves the sums on by a plane, and gives each the x flux of the new one. Sum TTIW_HERE - lag needs no more. */
+TTIW_FN void ttiw_scatter_along_x(ttiw_stencil stencil, ttiw_quad *sums, ttiw_quad flux, const float *weights)
 {
-    TTIW_FOR(k, 8)
-        if (k > TTIW_HERE - radius && k <= TTIW_HERE + radius)
-            sums[k] = ttiw_add_term(k < TTIW_HERE + radius ? sums[(k + 1) % 8] : ttiw_zero_quad(), flux, TTIW_HERE - k,
-                                    weights);
+    TTIW_FOR(k, TTIW_SPAN)
+        if (ttiw_spans(stencil, k))
+            sums[k] =
+                ttiw_add_flux(stencil, k < TTIW_HERE + stencil.radius ? sums[(k + 1) % TTIW_SPAN] : ttiw_zero_quad(),
+                              flux, TTIW_HERE - k, weights);
 }
 
-TTIW_FN ttiw_quad ttiw_add_divergence_down(ttiw_quad sum, ttiw_quad above, ttiw_quad own, ttiw_quad below,
-                                           bool at_surface, const float *weights, int radius)
+TTIW_FN ttiw_quad ttiw_add_divergence_down(ttiw_stencil stencil, ttiw_quad sum, ttiw_quad above, ttiw_quad own,
+                                           ttiw_quad below, bool at_surface, const float *weights)
 {
     float flux[3 * TTIW_QUAD];
     TTIW_FOR(n, TTIW_QUAD) {
-        flux[n] = at_surface ? own.at[TTIW_QUAD - 1 - n] : above.at[n];
         flux[TTIW_QUAD + n] = own.at[n];
         flux[2 * TTIW_QUAD + n] = below.at[n];
     }
-    TTIW_FOR(k, 8) {
+    TTIW_FOR(n, TTIW_QUAD)
+        flux[n] = at_surface ? flux[TTIW_QUAD + ttiw_mirrored_flux(stencil, n - TTIW_QUAD)] : above.at[n];
+    TTIW_FOR(k, TTIW_SPAN) {
         ttiw_quad shifted = {{flux[k], flux[k + 1], flux[k + 2], flux[k + 3]}};
-        if (k >= TTIW_QUAD - radius && k < TTIW_QUAD + radius)
-            sum = ttiw_add_term(sum, shifted, k - TTIW_QUAD, weights);
+        sum = ttiw_add_flux(stencil, sum, shifted, k - TTIW_QUAD, weights);
     }
+    return sum;
+}
+
+/* The same along y, from shared memory whose rows are `lanes` quads long. */
+TTIW_FN ttiw_quad ttiw_add_divergence_across(ttiw_stencil stencil, ttiw_quad sum, ttiw_quad own,
+                                             TTIW_LOCAL const float4 *flux, int lanes, const float *weights)
+{
+    TTIW_FOR(k, TTIW_SPAN)
+        if (ttiw_divergence_takes(stencil, k - TTIW_HERE))
+            sum = ttiw_add_flux(stencil, sum, k == TTIW_HERE ? own : ttiw_unpack(flux[(k - TTIW_HERE) * lanes]),
+                                k - TTIW_HERE, weights);
     return sum;
 }
 
@@ -137,12 +161,12 @@ TTIW_FN int ttiw_stepped_nodes(const ttiw_task *task, int z)
     return task->rehearsal ? 0 : mask;
 }
 
-TTIW_FN ttiw_quad ttiw_advance_quad(ttiw_quad now, ttiw_quad before, ttiw_quad divergence, ttiw_quad scale, ttiw_quad w,
-                                    int stepped)
+TTIW_FN ttiw_quad ttiw_advance_quad(int term, ttiw_quad now, ttiw_quad before, ttiw_quad divergence, ttiw_quad scale,
+                                    ttiw_quad w, int stepped)
 {
     TTIW_FOR(n, TTIW_QUAD)
         if (stepped >> n & 1)
-            before.at[n] = ttiw_advance(now.at[n], before.at[n], divergence.at[n], scale.at[n], w.at[n]);
+            before.at[n] = ttiw_advance(term, now.at[n], before.at[n], divergence.at[n], scale.at[n], w.at[n]);
     return before;
 }
 

@@ -74,7 +74,7 @@ TTIW_IF_FUSED void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_
             "yes: time the kernels now; no: never; by default, once for each device and grid, if the job repays it"    \
     }
 
-/* One fused step of the task's box and states. */
+/* One term of a step, fused, for the task's box and states. */
 TTIW_IF_FUSED ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t variant, const ttiw_task *task,
                                             const ttiw_buffers *buffers);
 ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime);

@@ -6,32 +6,47 @@ enum { SHORTEST_MARCH = 4, LONGEST_MARCH = 64, ENOUGH_ITEMS = 1 << 19 };
 
 static ttiw_status step_in_slabs(ttiw_plan *plan, ttiw_task *task, const ttiw_buffers *buffers, const ttiw_box *box)
 {
+    static const ttiw_item_kernel passes[][2] = {
+        [TTIW_TERM_STAGGERED] = {TTIW_KERNEL_flux_pass, TTIW_KERNEL_update_pass},
+        [TTIW_TERM_CENTRED] = {TTIW_KERNEL_centred_flux_pass, TTIW_KERNEL_centred_update_pass},
+        [TTIW_TERM_HIGH_PASS] = {TTIW_KERNEL_high_flux_pass, TTIW_KERNEL_high_update_pass},
+    };
+    const ttiw_item_kernel *pass = passes[task->layout.term];
     for (ttiw_box slab = *box; slab.lo[0] < box->hi[0]; slab.lo[0] = slab.hi[0]) {
         slab.hi[0] = TTIW_MIN(slab.lo[0] + plan->footprint.slab_planes, box->hi[0]);
         ttiw_task_set_box(task, &slab);
         int64_t lo[3], hi[3], fluxes = ttiw_flux_box(task, lo, hi);
         int64_t longest = TTIW_MAX(SHORTEST_MARCH, TTIW_MIN(fluxes / ENOUGH_ITEMS, LONGEST_MARCH));
         task->count = TTIW_CEIL_DIV(hi[0] - lo[0], TTIW_CEIL_DIV(hi[0] - lo[0], longest));
+        TTIW_TRY(ttiw_runtime_launch(plan->runtime, pass[0], task, buffers, ttiw_count_marches(task, lo, hi)));
         TTIW_TRY(
-            ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_flux_pass, task, buffers, ttiw_count_marches(task, lo, hi)));
-        TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_update_pass, task, buffers,
-                                     ttiw_count_marches(task, slab.lo, slab.hi)));
+            ttiw_runtime_launch(plan->runtime, pass[1], task, buffers, ttiw_count_marches(task, slab.lo, slab.hi)));
+    }
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_step_terms(ttiw_plan *plan, int32_t variant, ttiw_task *task, const ttiw_buffers *buffers,
+                            const ttiw_box *box)
+{
+    ttiw_task_set_box(task, box);
+    TTIW_FOR_EACH_TERM(term, plan->problem.scheme) {
+        ttiw_choose_term(&plan->footprint, term, &task->layout);
+        TTIW_TRY(plan->footprint.fused ? ttiw_runtime_step(plan->runtime, variant, task, buffers)
+                                       : step_in_slabs(plan, task, buffers, box));
     }
     return TTIW_OK;
 }
 
 ttiw_status ttiw_plan_step(ttiw_plan *plan, ttiw_states states, const ttiw_box *box)
 {
-    bool fused = plan->footprint.slab_planes == 0;
+    bool fused = plan->footprint.fused;
     if (fused && !plan->tuned)
-        TTIW_TRY(ttiw_plan_tune(plan));
+        TTIW_TRY(ttiw_plan_tune(plan, states.count));
     while (states.count > 0) {
         ttiw_task task;
         ttiw_buffers buffers;
         ttiw_plan_prepare(plan, (ttiw_states){states.first, fused ? states.count : 1}, &task, &buffers);
-        ttiw_task_set_box(&task, box);
-        TTIW_TRY(fused ? ttiw_runtime_step(plan->runtime, plan->variant, &task, &buffers)
-                       : step_in_slabs(plan, &task, &buffers, box));
+        TTIW_TRY(ttiw_step_terms(plan, plan->variant, &task, &buffers, box));
         states.first += (int32_t)task.states;
         states.count -= (int32_t)task.states;
     }

@@ -8,11 +8,12 @@
 #include "runtime.h"
 #include "tiling.h"
 
-/* X(radius, lanes, rows, planar), with the best guess for each radius first. */
+/* X(scheme, radius, lanes, rows, planar), with the best guess for each radius first. */
 // clang-format off
 #define TTIW_TILES(X) \
-    X(4, 8, 32, 0) X(4, 10, 25, 0) X(4, 16, 16, 0) X(3, 10, 25, 0) X(2, 16, 16, 0) X(2, 10, 25, 0) X(1, 16, 16, 0) \
-    X(4, 32, 2, 1) X(4, 16, 4, 1) X(3, 16, 4, 1) X(2, 16, 4, 1) X(1, 16, 4, 1)
+    X(0, 4, 8, 32, 0) X(0, 4, 10, 25, 0) X(0, 4, 16, 16, 0) X(0, 3, 10, 25, 0) X(0, 2, 16, 16, 0) X(0, 2, 10, 25, 0) \
+    X(0, 1, 16, 16, 0) X(0, 4, 32, 2, 1) X(0, 4, 16, 4, 1) X(0, 3, 16, 4, 1) X(0, 2, 16, 4, 1) X(0, 1, 16, 4, 1) \
+    X(1, 4, 8, 32, 0) X(1, 4, 16, 4, 1)
 // clang-format on
 #define TTIW_TILE_NAME(lanes, rows) "portable-" #lanes "x" #rows
 
@@ -24,10 +25,10 @@
 
 typedef struct ttiw_variant {
     const char *kernel;
-    ttiw_tile_shape shape;
-    const void *function; /* The backend's handle, if it has one yet. */
-    int64_t resident;     /* Blocks that the device runs at once. */
-    int64_t planes;       /* The most in a column. */
+    ttiw_tile_shape shape;    /* For the first term. */
+    const void *functions[2]; /* The backend's handles for the first and last terms, if it keeps them here. */
+    int64_t resident;         /* Blocks that the device runs at once. */
+    int64_t planes;           /* The most in a column. */
 } ttiw_variant;
 
 typedef struct ttiw_variants {
@@ -53,7 +54,7 @@ static inline bool ttiw_wants_two_passes(const ttiw_host *host)
 /* As ttiw_runtime_accept. `known` says that the `kernel` option names one of the backend's own. */
 static inline ttiw_status ttiw_accept_tiles(const ttiw_host *host, const ttiw_problem *problem, bool known, bool *fused)
 {
-#define TTIW_OR_ALLOWED(radius, lanes, rows, planar)                                                                   \
+#define TTIW_OR_ALLOWED(scheme, radius, lanes, rows, planar)                                                           \
     known = known || ttiw_kernel_is_allowed(host, TTIW_TILE_NAME(lanes, rows));
     TTIW_TILES(TTIW_OR_ALLOWED)
     if (!known && !ttiw_wants_two_passes(host))
@@ -67,7 +68,18 @@ static inline ttiw_status ttiw_accept_tiles(const ttiw_host *host, const ttiw_pr
 
 static inline bool ttiw_tile_suits(ttiw_tile_shape shape, const ttiw_layout *layout)
 {
-    return shape.radius == layout->radius && shape.planar == (layout->shape[1] == 1);
+    return shape.stencil.radius == layout->radius && shape.stencil.term == layout->term &&
+           shape.planar == (layout->shape[1] == 1);
+}
+
+/* The task with its columns cut for the variant, and the shape of its term's tiles. */
+static inline ttiw_task ttiw_cut_for_variant(const ttiw_variant *variant, const ttiw_task *task, ttiw_tile_shape *shape)
+{
+    ttiw_task cut = *task;
+    *shape = variant->shape;
+    shape->stencil.term = task->layout.term;
+    ttiw_cut_columns(&cut, *shape, variant->resident, variant->planes);
+    return cut;
 }
 
 /* Pairs kernels with column lengths. If none is the one asked for, all stay, so that one job file serves 2-D and 3-D.

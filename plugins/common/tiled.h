@@ -23,11 +23,11 @@ typedef struct ttiw_fetch {
 TTIW_FN ttiw_fetch ttiw_fetch_at(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_column column, int row,
                                  int lane)
 {
-    int y = shape.planar ? 0 : column.y - shape.radius + row, z = column.z + TTIW_QUAD * (lane - 1);
+    int y = shape.planar ? 0 : column.y - shape.stencil.radius + row, z = column.z + TTIW_QUAD * (lane - 1);
     ttiw_fetch fetch;
     fetch.inside = column.x < column.end && y >= 0 && y < (int)layout->shape[1] && z >= 0 && z < (int)layout->shape[2];
     fetch.offset = y * (int)layout->stride[1] + z;
-    fetch.slot = (row + shape.radius - 1) * (shape.lanes + 2) + lane + 1;
+    fetch.slot = (row + ttiw_lag(shape.stencil)) * (shape.lanes + 2) + lane + 1;
     return fetch;
 }
 
@@ -37,11 +37,10 @@ TTIW_FN ttiw_fetch ttiw_halo_fetch(const ttiw_layout *layout, ttiw_tile_shape sh
 {
     if (lane == 0 || lane == shape.lanes - 1)
         return ttiw_fetch_at(layout, shape, column, row, lane == 0 ? -1 : shape.lanes);
-    int index = row * (shape.lanes - 2) + lane - 1, halo_row = index / shape.lanes;
-    ttiw_fetch fetch = ttiw_fetch_at(layout, shape, column,
-                                     halo_row + 1 - shape.radius + (halo_row < shape.radius - 1 ? 0 : shape.rows),
-                                     index % shape.lanes);
-    if (shape.planar || halo_row >= 2 * shape.radius - 1) {
+    int index = row * (shape.lanes - 2) + lane - 1, halo_row = index / shape.lanes, lag = ttiw_lag(shape.stencil);
+    ttiw_fetch fetch =
+        ttiw_fetch_at(layout, shape, column, halo_row - lag + (halo_row < lag ? 0 : shape.rows), index % shape.lanes);
+    if (shape.planar || halo_row >= ttiw_halo(shape.stencil)) {
         fetch.inside = false;
         fetch.slot = -1;
     }
@@ -65,37 +64,36 @@ TTIW_FN ttiw_quad ttiw_fetch_coefficient(const ttiw_layout *layout, const ttiw_a
 TTIW_FN void ttiw_tile_gradient(const ttiw_layout *layout, ttiw_tile_shape shape, const ttiw_quad *planes,
                                 TTIW_LOCAL const float4 *own, bool at_surface, ttiw_quad *gradient)
 {
-    ttiw_quad rows[8];
-    TTIW_FOR(k, 8) {
-        bool shared = !shape.planar && k != TTIW_HERE && k > TTIW_HERE - shape.radius && k <= TTIW_HERE + shape.radius;
+    ttiw_quad rows[TTIW_SPAN];
+    TTIW_FOR(k, TTIW_SPAN) {
+        bool shared = !shape.planar && k != TTIW_HERE && ttiw_spans(shape.stencil, k);
         rows[k] = shared ? ttiw_unpack(own[(k - TTIW_HERE) * (shape.lanes + 2)]) : planes[TTIW_HERE];
     }
-    gradient[0] = ttiw_gradient_across(planes, layout->weights[0], shape.radius);
-    gradient[1] = shape.planar ? ttiw_zero_quad() : ttiw_gradient_across(rows, layout->weights[1], shape.radius);
-    gradient[2] = ttiw_gradient_down(ttiw_unpack(own[-1]), planes[TTIW_HERE], ttiw_unpack(own[1]), at_surface,
-                                     layout->weights[2], shape.radius);
+    gradient[0] = ttiw_gradient_across(shape.stencil, planes, layout->weights[0]);
+    gradient[1] = shape.planar ? ttiw_zero_quad() : ttiw_gradient_across(shape.stencil, rows, layout->weights[1]);
+    gradient[2] = ttiw_gradient_down(shape.stencil, ttiw_unpack(own[-1]), planes[TTIW_HERE], ttiw_unpack(own[1]),
+                                     at_surface, layout->weights[2]);
 }
 
 TTIW_FN ttiw_quad ttiw_tile_divergence(const ttiw_layout *layout, ttiw_tile_shape shape, ttiw_quad sum,
                                        const ttiw_quad *flux, TTIW_LOCAL const float4 *along_y,
                                        TTIW_LOCAL const float4 *along_z, bool at_surface)
 {
-    sum = ttiw_add_divergence_down(sum, ttiw_unpack(along_z[-1]), flux[2], ttiw_unpack(along_z[1]), at_surface,
-                                   layout->weights[2], shape.radius);
-    TTIW_FOR(k, 8)
-        if (!shape.planar && k - 4 >= -shape.radius && k - 4 < shape.radius)
-            sum = ttiw_add_term(sum, k == 4 ? flux[1] : ttiw_unpack(along_y[(k - 4) * shape.lanes]), k - 4,
-                                layout->weights[1]);
-    return sum;
+    sum = ttiw_add_divergence_down(shape.stencil, sum, ttiw_unpack(along_z[-1]), flux[2], ttiw_unpack(along_z[1]),
+                                   at_surface, layout->weights[2]);
+    return shape.planar
+               ? sum
+               : ttiw_add_divergence_across(shape.stencil, sum, flux[1], along_y, shape.lanes, layout->weights[1]);
 }
 
 TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, ttiw_tile_shape shape,
                              TTIW_LOCAL float4 *shared, uint32_t block, int thread)
 {
     const ttiw_layout *layout = &task->layout;
-    const int radius = shape.radius, lane = thread % shape.lanes, row = thread / shape.lanes,
+    const ttiw_stencil stencil = shape.stencil;
+    const int radius = stencil.radius, lag = ttiw_lag(stencil), lane = thread % shape.lanes, row = thread / shape.lanes,
               threads = shape.lanes * shape.rows;
-    const int plane_quads = TTIW_PLANE_QUADS(radius, shape.lanes, shape.rows), oldest = TTIW_HERE + 1 - radius,
+    const int plane_quads = TTIW_PLANE_QUADS(radius, shape.lanes, shape.rows), oldest = TTIW_HERE - lag,
               newest = TTIW_HERE + radius;
     const ttiw_column column = ttiw_column_of(task, shape, block, row);
     ttiw_fetch own = ttiw_fetch_at(layout, shape, column, row, lane),
@@ -104,13 +102,13 @@ TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, t
     const bool at_surface = layout->free_surface && z == 0;
     const bool updates =
         own.inside && lane > 0 && lane < shape.lanes - 1 && z < (int)task->hi[2] &&
-        (shape.planar || (row >= radius && row <= shape.rows - radius && column.y - radius + row < (int)task->hi[1]));
+        (shape.planar || (row >= radius && row < shape.rows - lag && column.y - radius + row < (int)task->hi[1]));
     TTIW_LOCAL float4 *fluxes = shared + 2 * plane_quads + thread;
 
     int x = column.x - radius;
-    ttiw_quad planes[2][8], sums[2][8], next[2], next_halo[2], c[TTIW_FLUX_COEFFICIENTS];
+    ttiw_quad planes[2][TTIW_SPAN], sums[2][TTIW_SPAN], next[2], next_halo[2], c[TTIW_FLUX_COEFFICIENTS];
     TTIW_FOR(u, 2) {
-        TTIW_FOR(k, 8) {
+        TTIW_FOR(k, TTIW_SPAN) {
             sums[u][k] = ttiw_zero_quad();
             planes[u][k] = k > oldest && k <= newest ? ttiw_fetch_field(layout, arrays->at[TTIW_NOW + u], column.state,
                                                                         x + k - TTIW_HERE - 1, own)
@@ -123,18 +121,19 @@ TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, t
         c[k] = ttiw_fetch_coefficient(layout, arrays, k, x, own);
 
     /* Every thread must reach every barrier, and the rows of a planar block may have columns of different lengths. */
-    for (int left = (shape.planar ? (int)task->count : column.end - column.x) + 2 * radius - 1; left > 0; left--, x++) {
+    for (int left = (shape.planar ? (int)task->count : column.end - column.x) + ttiw_halo(stencil); left > 0;
+         left--, x++) {
         TTIW_FORGET(x);
         TTIW_FORGET(own.offset);
         TTIW_FORGET(halo.offset);
-        int behind = x + 1 - radius;
+        int behind = x - lag;
         ttiw_fetch target = own;
         target.inside = updates && behind >= column.x && behind < column.end;
         ttiw_quad before[2], flux[2][3];
         TTIW_FOR(u, 2) {
-            TTIW_FOR(k, 8)
+            TTIW_FOR(k, TTIW_SPAN)
                 if (k >= oldest && k <= newest)
-                    planes[u][k] = k < newest ? planes[u][(k + 1) % 8] : next[u];
+                    planes[u][k] = k < newest ? planes[u][(k + 1) % TTIW_SPAN] : next[u];
             shared[u * plane_quads + own.slot] = ttiw_pack(planes[u][TTIW_HERE]);
             if (halo.slot >= 0)
                 shared[u * plane_quads + halo.slot] = ttiw_pack(next_halo[u]);
@@ -148,14 +147,14 @@ TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, t
 
         TTIW_FOR(u, 2)
             ttiw_tile_gradient(layout, shape, planes[u], shared + u * plane_quads + own.slot, at_surface, flux[u]);
-        ttiw_quad_flux(c, flux[0], flux[1]);
+        ttiw_quad_flux(stencil.term, c, flux[0], flux[1]);
         TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
             c[k] = ttiw_fetch_coefficient(layout, arrays, k, x + 1, own);
         TTIW_FOR(u, 2) {
             if (!shape.planar)
                 fluxes[u * threads] = ttiw_pack(flux[u][1]);
             fluxes[(2 + u) * threads] = ttiw_pack(flux[u][2]);
-            ttiw_scatter_along_x(sums[u], flux[u][0], layout->weights[0], radius);
+            ttiw_scatter_along_x(stencil, sums[u], flux[u][0], layout->weights[0]);
         }
         ttiw_barrier();
 
@@ -164,14 +163,14 @@ TTIW_FN void ttiw_march_tile(const ttiw_task *task, const ttiw_arrays *arrays, t
                 sums[u][TTIW_HERE] = ttiw_tile_divergence(layout, shape, sums[u][TTIW_HERE], flux[u],
                                                           fluxes + u * threads, fluxes + (2 + u) * threads, at_surface);
             ttiw_quad done = ttiw_zero_quad(), now = done;
-            TTIW_FOR(k, 4) {
+            TTIW_FOR(k, TTIW_HERE + 1) {
                 done = k == oldest ? sums[u][k] : done;
                 now = k == oldest ? planes[u][k] : now;
             }
             if (target.inside)
                 *(TTIW_GLOBAL float4 *)(arrays->at[TTIW_OTHER + u] +
                                         ttiw_field_index(layout, column.state, behind, 0, own.offset)) =
-                    ttiw_pack(ttiw_advance_quad(now, before[u], done, scale, w, stepped));
+                    ttiw_pack(ttiw_advance_quad(stencil.term, now, before[u], done, scale, w, stepped));
         }
     }
 }

@@ -7,15 +7,16 @@
 #define TTIW_TILED_RADIUS 4 /* The largest that they take. */
 
 /*
- * A block is `rows` rows of `lanes` threads, each with four nodes along z. Its first and last lanes, and 2 radius - 1
+ * A block is `rows` rows of `lanes` threads, each with four nodes along z. Its first and last lanes, and a halo of
  * rows, only compute fluxes for the rest. A planar one is for grids with no y axis: each row has a column of its own.
  */
 typedef struct ttiw_tile_shape {
-    int radius, lanes, rows;
+    ttiw_stencil stencil;
+    int lanes, rows;
     bool planar;
 } ttiw_tile_shape;
 
-#define TTIW_PLANE_QUADS(radius, lanes, rows) (((lanes) + 2) * ((rows) + 2 * (radius)-1))
+#define TTIW_PLANE_QUADS(radius, lanes, rows) (((lanes) + 2) * ((rows) + 2 * (radius)))
 #define TTIW_SHARED_QUADS(radius, lanes, rows) (2 * TTIW_PLANE_QUADS(radius, lanes, rows) + 4 * (lanes) * (rows))
 
 TTIW_HOST_FN int ttiw_tile_length(ttiw_tile_shape shape)
@@ -25,7 +26,7 @@ TTIW_HOST_FN int ttiw_tile_length(ttiw_tile_shape shape)
 
 TTIW_HOST_FN int ttiw_tile_width(ttiw_tile_shape shape)
 {
-    return shape.planar ? 1 : shape.rows - (2 * shape.radius - 1);
+    return shape.planar ? 1 : shape.rows - ttiw_halo(shape.stencil);
 }
 
 /* Tiles start on a memory sector. */
@@ -80,7 +81,7 @@ static inline int64_t ttiw_count_blocks(const ttiw_task *task, ttiw_tile_shape s
 
 /*
  * Sets the length of the columns, at most `longest`, for a device that runs `resident` blocks at once. Each cut in x
- * costs 2 radius - 1 planes of fluxes, and a part-filled last round of blocks costs as much as a full one.
+ * costs a halo of fluxes, and a part-filled last round of blocks costs as much as a full one.
  */
 static inline void ttiw_cut_columns(ttiw_task *task, ttiw_tile_shape shape, int64_t resident, int64_t longest)
 {
@@ -90,7 +91,7 @@ static inline void ttiw_cut_columns(ttiw_task *task, ttiw_tile_shape shape, int6
          chunks += 1 + (chunks - fewest) / 16) {
         task->count = (planes + chunks - 1) / chunks;
         int64_t work =
-            (ttiw_count_blocks(task, shape) + resident - 1) / resident * (task->count + 2 * (int64_t)shape.radius + 1);
+            (ttiw_count_blocks(task, shape) + resident - 1) / resident * (task->count + ttiw_halo(shape.stencil) + 2);
         if (work < least_work) {
             least_work = work;
             best = task->count;

@@ -38,17 +38,20 @@ static bool make_outbox(ttiw_plan *plan, int64_t size)
 
 static ttiw_status move(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *theirs, bool inward)
 {
-    if (transfer->field > TTIW_FIELD_M_OTHER)
+    const int image = transfer->field - TTIW_FIELD_IMAGE;
+    if (image < 0 ? transfer->field > TTIW_FIELD_M_OTHER : image >= TTIW_IMAGES || !(plan->problem.imaged >> image & 1))
         return plan->host->fail(plan->host, TTIW_ERR_UNSUPPORTED, "field %d is unknown here", transfer->field);
     const ttiw_box *box = &transfer->box;
     ttiw_task task;
     ttiw_buffers buffers;
-    ttiw_plan_prepare(plan, (ttiw_states){transfer->state, 1}, &task, &buffers);
-    buffers.at[0] = buffers.at[TTIW_NOW + transfer->field];
+    ttiw_plan_prepare(plan, (ttiw_states){image < 0 ? transfer->state : 0, 1}, &task, &buffers);
+    buffers.at[0] = image < 0 ? buffers.at[TTIW_NOW + transfer->field] : plan->images;
+    if (image >= 0)
+        task.layout.origin = ttiw_image_origin(plan, image);
 
     if (ttiw_traits.host_memory) {
         float *corner = buffers.at[0];
-        corner += ttiw_field_index(&task.layout, transfer->state, box->lo[0], box->lo[1], box->lo[2]);
+        corner += ttiw_field_index(&task.layout, task.first_state, box->lo[0], box->lo[1], box->lo[2]);
         ttiw_view ours = {sizeof ours, TTIW_FLOAT32, corner, {task.layout.stride[0], task.layout.stride[1], 1}};
         ttiw_copy_view(inward ? &ours : theirs, inward ? theirs : &ours, box);
         return TTIW_OK;

@@ -25,8 +25,7 @@ static ttiw_status time_variant(ttiw_plan *plan, int32_t variant, const ttiw_box
 {
     ttiw_task task;
     ttiw_buffers buffers;
-    ttiw_plan_prepare(plan, (ttiw_states){0, plan->problem.states}, &task, &buffers);
-    ttiw_task_set_box(&task, box);
+    ttiw_plan_prepare(plan, (ttiw_states){0, plan->tuned}, &task, &buffers);
     task.rehearsal = 1;
     double start = 0;
     for (int64_t k = ttiw_traits.host_memory ? 0 : -1; k < repeats;
@@ -35,7 +34,7 @@ static ttiw_status time_variant(ttiw_plan *plan, int32_t variant, const ttiw_box
             TTIW_TRY(ttiw_runtime_wait(plan->runtime));
             start = seconds_now();
         }
-        TTIW_TRY(ttiw_runtime_step(plan->runtime, variant, &task, &buffers));
+        TTIW_TRY(ttiw_step_terms(plan, variant, &task, &buffers, box));
     }
     TTIW_TRY(ttiw_runtime_wait(plan->runtime));
     *rate = (double)(ttiw_box_nodes(box) * task.states * repeats) / (seconds_now() - start) / 1e9;
@@ -49,7 +48,7 @@ static ttiw_status write_key(const ttiw_plan *plan, char *key, size_t size)
     TTIW_TRY(ttiw_runtime_describe(plan->host, problem->device, &device));
     snprintf(key, size, "tuning %d|%s|%s|%lld %lld %lld|%d %d %d %x|%d", KEY_VERSION, device.name, device.runtime,
              (long long)problem->shape[0], (long long)problem->shape[1], (long long)problem->shape[2], problem->scheme,
-             problem->order, problem->states, plan->footprint.constant, ttiw_runtime_variants(plan->runtime));
+             problem->order, plan->tuned, plan->footprint.constant, ttiw_runtime_variants(plan->runtime));
     return TTIW_OK;
 }
 
@@ -78,7 +77,7 @@ static ttiw_status search(ttiw_plan *plan, const char *key, bool insisted)
         problem->shape[1] > 1) /* A CPU's blocks do not depend on x, and its steps are slow. */
         box.hi[0] = TTIW_MIN(box.hi[0], SLAB_PLANES);
     double wanted =
-        LEAST_TRIAL_NODES * (ttiw_traits.host_memory ? 0.1 : 5) / (double)(ttiw_box_nodes(&box) * problem->states);
+        LEAST_TRIAL_NODES * (ttiw_traits.host_memory ? 0.1 : 5) / (double)(ttiw_box_nodes(&box) * plan->tuned);
     int64_t repeats = (int64_t)fmin(ceil(wanted), 20);
     if (!insisted && job_nodes < REPAYMENT * (double)(variants * (repeats + 1) * ttiw_box_nodes(&box)))
         return TTIW_OK;
@@ -100,12 +99,12 @@ static ttiw_status search(ttiw_plan *plan, const char *key, bool insisted)
     return TTIW_OK;
 }
 
-ttiw_status ttiw_plan_tune(ttiw_plan *plan)
+ttiw_status ttiw_plan_tune(ttiw_plan *plan, int32_t states)
 {
     const ttiw_host *host = plan->host;
     int64_t tune = -1;
     char key[1024], name[NAME_BYTES];
-    plan->tuned = true;
+    plan->tuned = states;
     TTIW_TRY(host->option_integer(host, "tune", 0, 1, &tune));
     if (tune != 0 && ttiw_runtime_variants(plan->runtime) > 1) {
         TTIW_TRY(write_key(plan, key, sizeof key));

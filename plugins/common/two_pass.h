@@ -1,7 +1,7 @@
 /*
- * A step in two passes, for problems that a backend has no fused kernel for: fluxes to the work buffer, then their
- * divergence. An item marches along x, so that only y and z neighbours come from the cache. It sums in the same order
- * as the fused GPU kernels, and gives the same bits. Memory sees 112 bytes a node.
+ * A term of a step in two passes, for problems that a backend has no fused kernel for: fluxes to the work buffer, then
+ * their divergence. An item marches along x, so that only y and z neighbours come from the cache. It sums in the same
+ * order as the fused GPU kernels, and gives the same bits. Memory sees 112 bytes a node.
  */
 #ifndef TTIW_TWO_PASS_H
 #define TTIW_TWO_PASS_H
@@ -18,7 +18,7 @@ TTIW_HOST_FN int64_t ttiw_flux_box(const ttiw_task *task, int64_t *lo, int64_t *
     TTIW_FOR(a, 3) {
         bool varies = task->layout.shape[a] > 1 || a == 2;
         lo[a] = task->lo[a] - (varies ? task->layout.radius : 0);
-        hi[a] = task->hi[a] + (varies ? task->layout.radius - 1 : 0);
+        hi[a] = task->hi[a] + (varies ? ttiw_lag(ttiw_stencil_in(&task->layout)) : 0);
     }
     lo[2] &= ~(int64_t)7;
     hi[2] = (hi[2] + 7) & ~(int64_t)7;
@@ -51,23 +51,23 @@ TTIW_FN int ttiw_locate_march(const ttiw_task *task, const int64_t *lo, const in
     return node[1] >= hi[1] || node[2] >= hi[2] ? 0 : left < task->count ? left : (int)task->count;
 }
 
-/* Slides a line of the 2 radius values that a difference along x needs, which ends at index TTIW_MAX_RADIUS - 1 +
- * radius. */
-TTIW_FN void ttiw_slide(float *line, float newest, int radius)
+/* Slides a line of the values that a difference along x needs, and puts the newest at its end. */
+TTIW_FN void ttiw_slide(float *line, int end, float newest)
 {
     TTIW_FOR(k, TTIW_LINE)
-        line[k] = k >= TTIW_MAX_RADIUS - 1 + radius ? newest : line[(k + 1) % TTIW_LINE];
+        line[k] = k >= end ? newest : line[(k + 1) % TTIW_LINE];
 }
 
 /* Within `mirrored` nodes of a free surface, values above it are the odd image of those below. */
-TTIW_FN float ttiw_gradient(TTIW_GLOBAL const float *u, float own, int stride, int mirrored, const float *weights,
-                            int radius)
+TTIW_FN float ttiw_gradient(ttiw_stencil stencil, TTIW_GLOBAL const float *u, float own, int stride, int mirrored,
+                            const float *weights)
 {
     float sum = 0;
     TTIW_FOR(j, TTIW_MAX_RADIUS) {
-        if (j < radius) {
-            float behind = j == 0 ? own : u[j > mirrored ? j - 2 * mirrored : -j * stride];
-            sum = ttiw_fmaf(weights[j], u[(j + 1) * stride] - (j > mirrored ? -behind : behind), sum);
+        if (j < stencil.radius) {
+            int back = j + ttiw_gap(stencil);
+            float behind = back == 0 ? own : u[back > mirrored ? back - 2 * mirrored : -back * stride];
+            sum = ttiw_fmaf(weights[j], u[(j + 1) * stride] - (back > mirrored ? -behind : behind), sum);
         }
     }
     return sum;
@@ -94,12 +94,13 @@ TTIW_FN ttiw_flux_inputs ttiw_fetch_for_flux(const ttiw_task *task, const ttiw_a
 }
 
 /* Above a free surface only the z flux is used, and it is even. */
-TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays, uint32_t item, int radius)
+TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays, uint32_t item, ttiw_stencil stencil)
 {
     const ttiw_layout *layout = &task->layout;
+    const int radius = stencil.radius, lag = ttiw_lag(stencil);
     int64_t lo[3], hi[3], size = ttiw_flux_box(task, lo, hi), plane = (hi[1] - lo[1]) * (hi[2] - lo[2]);
     int node[3], planes = ttiw_locate_march(task, lo, hi, item, node), nx = (int)layout->shape[0];
-    int y = node[1], z = layout->free_surface && node[2] < 0 ? -node[2] - 1 : node[2];
+    int y = node[1], z = layout->free_surface && node[2] < 0 ? ttiw_mirrored_flux(stencil, node[2]) : node[2];
     bool inside = planes > 0 && y >= 0 && y < layout->shape[1] && z >= 0 && z < layout->shape[2];
     bool near_surface = layout->free_surface && z < radius;
     TTIW_GLOBAL float *to =
@@ -107,7 +108,7 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
     float lines[2][TTIW_LINE];
     TTIW_FOR(k, 2 * TTIW_LINE) {
         int offset = k % TTIW_LINE - TTIW_MAX_RADIUS, x = node[0] + offset;
-        bool wanted = inside && offset > -radius && offset < radius && x >= 0 && x < nx;
+        bool wanted = inside && offset >= -lag && offset < radius && x >= 0 && x < nx;
         lines[k / TTIW_LINE][k % TTIW_LINE] =
             wanted ? arrays->at[TTIW_NOW + k / TTIW_LINE][ttiw_field_index(layout, task->first_state, x, y, z)] : 0;
     }
@@ -118,20 +119,22 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
         int64_t at = ttiw_field_index(layout, task->first_state, x, y, z);
         float flux[2][3] = {{0, 0, 0}, {0, 0, 0}};
         TTIW_FOR(u, 2)
-            ttiw_slide(lines[u], inputs.fields[u], radius);
+            ttiw_slide(lines[u], TTIW_MAX_RADIUS - 1 + radius, inputs.fields[u]);
         if (inside && x >= 0 && x < nx) {
             TTIW_FOR(u, 2) {
                 TTIW_GLOBAL const float *field = arrays->at[TTIW_NOW + u] + at;
                 const float *here = lines[u] + TTIW_MAX_RADIUS - 1;
                 TTIW_FOR(j, TTIW_MAX_RADIUS)
                     if (j < radius)
-                        flux[u][0] = ttiw_fmaf(layout->weights[0][j], here[j + 1] - here[-j], flux[u][0]);
+                        flux[u][0] =
+                            ttiw_fmaf(layout->weights[0][j], here[j + 1] - here[-j - ttiw_gap(stencil)], flux[u][0]);
                 flux[u][1] =
-                    ttiw_gradient(field, *here, (int)layout->stride[1], TTIW_MAX_RADIUS, layout->weights[1], radius);
-                flux[u][2] = near_surface ? ttiw_gradient(field, *here, 1, z, layout->weights[2], radius)
-                                          : ttiw_gradient(field, *here, 1, TTIW_MAX_RADIUS, layout->weights[2], radius);
+                    ttiw_gradient(stencil, field, *here, (int)layout->stride[1], TTIW_MAX_RADIUS, layout->weights[1]);
+                flux[u][2] = near_surface
+                                 ? ttiw_gradient(stencil, field, *here, 1, z, layout->weights[2])
+                                 : ttiw_gradient(stencil, field, *here, 1, TTIW_MAX_RADIUS, layout->weights[2]);
             }
-            ttiw_flux(inputs.c, flux[0], flux[1]);
+            ttiw_flux(stencil.term, inputs.c, flux[0], flux[1]);
         }
         TTIW_FOR(k, 6)
             to[k * size] = flux[k / 3][k % 3];
@@ -139,12 +142,12 @@ TTIW_FN void ttiw_store_fluxes(const ttiw_task *task, const ttiw_arrays *arrays,
 }
 
 /* In order of position, as kernels that scatter along an axis must. */
-TTIW_FN float ttiw_add_divergence(float sum, TTIW_GLOBAL const float *flux, float own, int stride, const float *weights,
-                                  int radius)
+TTIW_FN float ttiw_add_divergence(ttiw_stencil stencil, float sum, TTIW_GLOBAL const float *flux, float own, int stride,
+                                  const float *weights)
 {
     TTIW_FOR(k, TTIW_LINE)
-        if (k - TTIW_MAX_RADIUS >= -radius && k - TTIW_MAX_RADIUS < radius)
-            sum = ttiw_fmaf(ttiw_divergence_weight(weights, k - TTIW_MAX_RADIUS),
+        if (ttiw_divergence_takes(stencil, k - TTIW_MAX_RADIUS))
+            sum = ttiw_fmaf(ttiw_divergence_weight(stencil, weights, k - TTIW_MAX_RADIUS),
                             k == TTIW_MAX_RADIUS ? own : flux[(k - TTIW_MAX_RADIUS) * stride], sum);
     return sum;
 }
@@ -171,9 +174,11 @@ TTIW_FN ttiw_update_inputs ttiw_fetch_for_update(const ttiw_task *task, const tt
     return inputs;
 }
 
-TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *arrays, uint32_t item, int radius)
+TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *arrays, uint32_t item,
+                                     ttiw_stencil stencil)
 {
     const ttiw_layout *layout = &task->layout;
+    const int radius = stencil.radius, lag = ttiw_lag(stencil);
     int64_t lo[3], hi[3], size = ttiw_flux_box(task, lo, hi), row = hi[2] - lo[2], plane = row * (hi[1] - lo[1]);
     int node[3], planes = ttiw_locate_march(task, task->lo, task->hi, item, node), y = node[1], z = node[2];
     if (planes == 0)
@@ -186,30 +191,30 @@ TTIW_FN void ttiw_update_from_fluxes(const ttiw_task *task, const ttiw_arrays *a
     TTIW_FOR(k, 2 * TTIW_LINE) {
         int offset = k % TTIW_LINE - TTIW_MAX_RADIUS - 1;
         lines[k / TTIW_LINE][k % TTIW_LINE] =
-            offset >= -radius && offset < radius - 1 ? flux[3 * (k / TTIW_LINE) * size + offset * stride_x] : 0;
+            offset >= -radius && offset < lag ? flux[3 * (k / TTIW_LINE) * size + offset * stride_x] : 0;
     }
-    ttiw_update_inputs coming = ttiw_fetch_for_update(task, arrays, flux, size, (radius - 1) * stride_x, node[0], y, z);
+    ttiw_update_inputs coming = ttiw_fetch_for_update(task, arrays, flux, size, lag * stride_x, node[0], y, z);
     for (int x = node[0]; x < node[0] + planes; x++, flux += plane) {
         const ttiw_update_inputs inputs = coming;
         if (x + 1 < node[0] + planes)
-            coming = ttiw_fetch_for_update(task, arrays, flux + plane, size, (radius - 1) * stride_x, x + 1, y, z);
+            coming = ttiw_fetch_for_update(task, arrays, flux + plane, size, lag * stride_x, x + 1, y, z);
         int64_t at = ttiw_field_index(layout, task->first_state, x, y, z);
         float next[2];
         TTIW_FOR(u, 2) {
             TTIW_GLOBAL const float *own = flux + size * 3 * u;
-            ttiw_slide(lines[u], inputs.fluxes[u][0], radius);
+            ttiw_slide(lines[u], TTIW_MAX_RADIUS + lag, inputs.fluxes[u][0]);
             float sum = 0;
             TTIW_FOR(k, TTIW_LINE) {
                 int offset = k - TTIW_MAX_RADIUS;
-                if (offset >= -radius && offset < radius)
-                    sum = ttiw_fmaf(ttiw_divergence_weight(layout->weights[0], offset), lines[u][k], sum);
+                if (ttiw_divergence_takes(stencil, offset))
+                    sum = ttiw_fmaf(ttiw_divergence_weight(stencil, layout->weights[0], offset), lines[u][k], sum);
                 if (offset == 0) {
-                    sum = ttiw_add_divergence(sum, own + 2 * size, inputs.fluxes[u][2], 1, layout->weights[2], radius);
-                    sum =
-                        ttiw_add_divergence(sum, own + size, inputs.fluxes[u][1], stride_y, layout->weights[1], radius);
+                    sum = ttiw_add_divergence(stencil, sum, own + 2 * size, inputs.fluxes[u][2], 1, layout->weights[2]);
+                    sum = ttiw_add_divergence(stencil, sum, own + size, inputs.fluxes[u][1], stride_y,
+                                              layout->weights[1]);
                 }
             }
-            next[u] = ttiw_advance(inputs.now[u], inputs.before[u], sum, inputs.scale, inputs.w);
+            next[u] = ttiw_advance(stencil.term, inputs.now[u], inputs.before[u], sum, inputs.scale, inputs.w);
         }
         TTIW_FOR(u, 2)
             arrays->at[TTIW_OTHER + u][at] = next[u];

@@ -58,7 +58,7 @@ GPU(Error_t) probe_kernels(void);
 /* Adds the kernel if it suits this device and layout. */
 ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels);
 ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task,
-                        const ttiw_buffers &buffers);
+                        const ttiw_buffers &buffers, int64_t columns);
 void hopper_release(ttiw_runtime *runtime);
 #endif
 

@@ -14,19 +14,32 @@ struct hopper_state {
     struct {
         const void *now; /* Which time level they are for. */
         tensor_maps maps;
-    } levels[2];
+    } levels[2][2]; /* For the first and last terms. */
 };
+
+struct term_kernel {
+    const void *function;
+    size_t shared_bytes;
+};
+
+#define TERM_KERNEL(term)                                                                                              \
+    {                                                                                                                  \
+        reinterpret_cast<const void *>(step<term>), sizeof(workspace<term>)                                            \
+    }
+static const term_kernel term_kernels[] = {TERM_KERNEL(TTIW_TERM_STAGGERED), TERM_KERNEL(TTIW_TERM_CENTRED),
+                                           TERM_KERNEL(TTIW_TERM_HIGH_PASS)};
 
 ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout, ttiw_variants *kernels)
 {
-    const ttiw_variant kernel = {"hopper", SHAPE, reinterpret_cast<const void *>(step), runtime->processors};
+    const ttiw_variant kernel = {"hopper", {ttiw_stencil_in(layout), LANES, ROWS, false}, {}, runtime->processors};
+    const term_kernel &widest = term_kernels[TTIW_TERM_CENTRED];
     const ttiw_host *host = runtime->host;
     cudaFuncAttributes attributes;
     int shared_bytes = 0;
-    GPU_TRY(host, cudaFuncGetAttributes(&attributes, kernel.function), "loading a kernel");
+    GPU_TRY(host, cudaFuncGetAttributes(&attributes, widest.function), "loading a kernel");
     GPU_TRY(host, cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, runtime->device),
             "asking about the device");
-    if (attributes.ptxVersion < 90 || (size_t)shared_bytes < sizeof(workspace) || layout->radius != RADIUS ||
+    if (attributes.ptxVersion < 90 || (size_t)shared_bytes < widest.shared_bytes || layout->radius != RADIUS ||
         layout->shape[0] == 1 || layout->shape[1] == 1)
         return TTIW_OK;
 
@@ -41,7 +54,10 @@ ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout,
                                              cudaEnableDefault),
             "finding the tensor map encoder");
     GPU_TRY(host, cudaMalloc(&state->planes_done, sizeof *state->planes_done), "allocating");
-    GPU_TRY(host, cudaFuncSetAttribute(kernel.function, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(workspace)),
+    for (const term_kernel &term : term_kernels)
+        GPU_TRY(
+            host,
+            cudaFuncSetAttribute(term.function, cudaFuncAttributeMaxDynamicSharedMemorySize, (int)term.shared_bytes),
             "reserving shared memory");
     if (state->encode)
         kernels->list[kernels->count++] = kernel;
@@ -80,27 +96,30 @@ static ttiw_status encode_all(ttiw_runtime *runtime, const ttiw_layout &layout, 
 {
     static const int inputs[UPDATE_INPUTS] = {TTIW_OTHER, TTIW_OTHER + 1, TTIW_MEDIUM + TTIW_SCALE,
                                               TTIW_MEDIUM + TTIW_W};
+    const int halo = ttiw_halo(ttiw_stencil_in(&layout));
     for (int u = 0; u < 2; u++)
-        TTIW_TRY(encode(runtime, layout, buffers, TTIW_NOW + u, FIELD_LANES, FIELD_ROWS, &maps->now[u]));
+        TTIW_TRY(encode(runtime, layout, buffers, TTIW_NOW + u, FIELD_LANES, ROWS + halo, &maps->now[u]));
     for (int c = 0; c < TTIW_FLUX_COEFFICIENTS; c++)
         TTIW_TRY(encode(runtime, layout, buffers, TTIW_MEDIUM + c, LANES, ROWS, &maps->coefficients[c]));
     for (int k = 0; k < UPDATE_INPUTS; k++)
-        TTIW_TRY(encode(runtime, layout, buffers, inputs[k], INNER_LANES, INNER_ROWS, &maps->update_inputs[k]));
+        TTIW_TRY(encode(runtime, layout, buffers, inputs[k], INNER_LANES, ROWS - halo, &maps->update_inputs[k]));
     return TTIW_OK;
 }
 
 ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, const ttiw_task &task,
-                        const ttiw_buffers &buffers)
+                        const ttiw_buffers &buffers, int64_t columns)
 {
-    auto &level = runtime->hopper->levels[buffers.at[TTIW_NOW] < buffers.at[TTIW_OTHER]];
+    const term_kernel &kernel = term_kernels[task.layout.term];
+    auto &level =
+        runtime->hopper->levels[buffers.at[TTIW_NOW] < buffers.at[TTIW_OTHER]][task.layout.term == TTIW_TERM_HIGH_PASS];
     if (level.now != buffers.at[TTIW_NOW])
         TTIW_TRY(encode_all(runtime, task.layout, buffers, &level.maps));
     level.now = buffers.at[TTIW_NOW];
 
-    int64_t columns = ttiw_count_blocks(&task, variant.shape), rounds = TTIW_CEIL_DIV(columns, variant.resident);
+    int64_t rounds = TTIW_CEIL_DIV(columns, variant.resident);
     pacing pace = {runtime->hopper->planes_done, (uint32_t)columns};
     GPU_TRY(runtime->host, cudaMemsetAsync(pace.planes_done, 0, sizeof *pace.planes_done, runtime->stream), "zeroing");
     void *arguments[] = {const_cast<ttiw_task *>(&task), const_cast<ttiw_buffers *>(&buffers), &level.maps, &pace};
-    return launch_kernel(runtime, variant.function, TTIW_CEIL_DIV(columns, rounds), THREADS, arguments,
-                         sizeof(workspace), "running the Hopper step");
+    return launch_kernel(runtime, kernel.function, TTIW_CEIL_DIV(columns, rounds), THREADS, arguments,
+                         kernel.shared_bytes, "running the Hopper step");
 }

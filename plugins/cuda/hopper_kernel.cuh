@@ -1,6 +1,7 @@
 /*
- * The order-8 step for capability 9. It does the portable kernel's arithmetic, but the copy engine brings every tile
- * to shared memory a plane or two ahead, z fluxes pass between lanes by shuffles, and a plane needs one barrier.
+ * A term of the order-8 step for capability 9. It does the portable kernel's arithmetic, but the copy engine brings
+ * every tile to shared memory a plane or two ahead, z fluxes pass between lanes by shuffles, and a plane needs one
+ * barrier.
  *
  * One block stays on each multiprocessor and takes column after column. Blocks keep within a few planes of each other,
  * so that the halo that one has fetched is still in L2 when its neighbour wants it.
@@ -16,24 +17,28 @@ namespace hopper
 {
 
 constexpr int RADIUS = 4, LANES = 16, ROWS = 24, THREADS = LANES * ROWS;
-constexpr int FIELD_LANES = LANES + 2, FIELD_ROWS = ROWS + 2 * RADIUS - 1;
-constexpr int INNER_LANES = LANES - 2, INNER_ROWS = ROWS - (2 * RADIUS - 1);
+constexpr int FIELD_LANES = LANES + 2, INNER_LANES = LANES - 2;
 constexpr int SLACK = 2;         /* Planes by which a block may lead the average. */
 constexpr int RING = RADIUS + 2; /* The current plane, those ahead that the stencil reaches, and one on its way. */
 
-#define SHAPE (ttiw_tile_shape{RADIUS, LANES, ROWS, false})
+/* These follow from a TERM in scope. */
+#define STENCIL (ttiw_stencil{RADIUS, TERM})
+#define SHAPE (ttiw_tile_shape{STENCIL, LANES, ROWS, false})
+#define LAG (TERM == TTIW_TERM_CENTRED ? RADIUS : RADIUS - 1)
+#define HALO (RADIUS + LAG)
 
 template <int QUADS> struct alignas(128) tile {
     static constexpr uint32_t bytes = QUADS * sizeof(float4);
     float4 at[QUADS];
 };
-using field_tile = tile<FIELD_LANES * FIELD_ROWS>;
 using flux_tile = tile<THREADS>;
-using inner_tile = tile<INNER_LANES * INNER_ROWS>;
 
 enum { BEFORE_P, BEFORE_M, SCALE, W, UPDATE_INPUTS };
 
-struct workspace {
+template <int TERM> struct workspace {
+    using field_tile = tile<FIELD_LANES *(ROWS + HALO)>;
+    using inner_tile = tile<INNER_LANES *(ROWS - HALO)>;
+
     field_tile fields[RING][2];
     flux_tile coefficients[2][TTIW_FLUX_COEFFICIENTS];
     flux_tile y_fluxes[2][2];
@@ -58,21 +63,24 @@ TTIW_FN int coefficient_plane(const ttiw_layout &layout, int c, int x)
     return x < 0 || x >= (int)layout.shape[0] ? -1 : layout.coefficient_stride[c] ? x : 0;
 }
 
-TTIW_FN void fetch_fields(workspace &space, const tensor_maps &maps, const ttiw_column &column, int x, int slot,
+template <int TERM>
+TTIW_FN void fetch_fields(workspace<TERM> &space, const tensor_maps &maps, const ttiw_column &column, int x, int slot,
                           uint64_t *barrier)
 {
     TTIW_FOR(u, 2)
-        copy_box(&space.fields[slot][u], &maps.now[u], column.state, x, column.y - (2 * RADIUS - 1),
-                 column.z - 2 * TTIW_QUAD, barrier, evict_normal_policy());
+        copy_box(&space.fields[slot][u], &maps.now[u], column.state, x, column.y - HALO, column.z - 2 * TTIW_QUAD,
+                 barrier, evict_normal_policy());
 }
 
 /* What the fluxes of plane x still lack: its coefficients, and the last `planes` planes of the fields that they reach.
  */
-TTIW_FN void fetch_plane(workspace &space, const tensor_maps &maps, const ttiw_layout &layout,
+template <int TERM>
+TTIW_FN void fetch_plane(workspace<TERM> &space, const tensor_maps &maps, const ttiw_layout &layout,
                          const ttiw_column &column, int x, int stage, int last_slot, int planes)
 {
     uint64_t *barrier = &space.plane_landed[stage];
-    barrier_expect(barrier, 2 * planes * field_tile::bytes + TTIW_FLUX_COEFFICIENTS * flux_tile::bytes);
+    barrier_expect(barrier,
+                   2 * planes * workspace<TERM>::field_tile::bytes + TTIW_FLUX_COEFFICIENTS * flux_tile::bytes);
     for (int k = planes - 1; k >= 0; k--)
         fetch_fields(space, maps, column, x + RADIUS - k, last_slot - k, barrier);
     TTIW_FOR(c, TTIW_FLUX_COEFFICIENTS)
@@ -80,11 +88,13 @@ TTIW_FN void fetch_plane(workspace &space, const tensor_maps &maps, const ttiw_l
                  column.y - RADIUS, column.z - TTIW_QUAD, barrier, evict_normal_policy());
 }
 
-TTIW_FN void fetch_update_inputs(workspace &space, const tensor_maps &maps, const ttiw_layout &layout,
+template <int TERM>
+TTIW_FN void fetch_update_inputs(workspace<TERM> &space, const tensor_maps &maps, const ttiw_layout &layout,
                                  const ttiw_column &column, int x)
 {
-    barrier_expect(&space.inputs_landed, UPDATE_INPUTS * inner_tile::bytes);
-    TTIW_FOR(k, UPDATE_INPUTS) {
+    constexpr int INPUTS = TERM == TTIW_TERM_HIGH_PASS ? W : UPDATE_INPUTS;
+    barrier_expect(&space.inputs_landed, INPUTS * workspace<TERM>::inner_tile::bytes);
+    TTIW_FOR(k, INPUTS) {
         int plane = k < SCALE ? x : coefficient_plane(layout, TTIW_SCALE + k - SCALE, x);
         copy_box(&space.update_inputs[k], &maps.update_inputs[k], k < SCALE ? column.state : 0, plane, column.y,
                  column.z, &space.inputs_landed,
@@ -115,10 +125,9 @@ TTIW_FN void meet(void)
     asm volatile("bar.sync 1, %0;" ::"n"(THREADS) : "memory");
 }
 
-/* A thread's way through one column. Of the 8 planes that d/dx reaches, it holds the first HELD, and the ring the rest.
- */
-template <int HELD> struct marcher {
-    ttiw_quad line[2][8];
+/* A thread's way through one column. It holds the line along x up to place HELD, and the ring holds the rest. */
+template <int TERM, int HELD> struct marcher {
+    ttiw_quad line[2][TTIW_SPAN];
     int y, z, slot;
     bool at_surface;
 
@@ -130,37 +139,39 @@ template <int HELD> struct marcher {
         TTIW_FOR(k, HELD) {
             int x = column.x - RADIUS - TTIW_HERE + k;
             TTIW_FOR(u, 2)
-                line[u][k] = ttiw_load_if(inside && x >= 0 && x < (int)layout.shape[0], arrays.at[TTIW_NOW + u],
-                                          ttiw_field_index(&layout, column.state, x, y, z));
+                line[u][k] = ttiw_load_if(ttiw_spans(STENCIL, k) && inside && x >= 0 && x < (int)layout.shape[0],
+                                          arrays.at[TTIW_NOW + u], ttiw_field_index(&layout, column.state, x, y, z));
         }
     }
 
     /* Computes the fluxes of the next plane, and stores those along y. */
-    __device__ __forceinline__ void compute(const ttiw_layout &layout, workspace &space, uint32_t planes,
+    __device__ __forceinline__ void compute(const ttiw_layout &layout, workspace<TERM> &space, uint32_t planes,
                                             ttiw_quad (&flux)[2][3])
     {
-        const int thread = (int)threadIdx.x, own = thread + thread / LANES * 2 + (RADIUS - 1) * FIELD_LANES + 1,
+        const int thread = (int)threadIdx.x, own = thread + thread / LANES * 2 + LAG * FIELD_LANES + 1,
                   stage = planes % 2;
         barrier_wait(&space.plane_landed[stage], planes / 2 % 2);
         TTIW_FOR(u, 2) {
-            TTIW_FOR(k, 8) {
+            TTIW_FOR(k, TTIW_SPAN) {
                 int ahead = slot + k - TTIW_HERE;
                 if (k >= HELD)
                     line[u][k] = ttiw_unpack(space.fields[ahead >= RING ? ahead - RING : ahead][u].at[own]);
             }
             const float4 *centre = space.fields[slot][u].at + own;
-            ttiw_quad rows[8];
-            TTIW_FOR(k, 8)
-                rows[k] = k == TTIW_HERE ? line[u][k] : ttiw_unpack(centre[(k - TTIW_HERE) * FIELD_LANES]);
-            flux[u][0] = ttiw_gradient_across(line[u], layout.weights[0], RADIUS);
-            flux[u][1] = ttiw_gradient_across(rows, layout.weights[1], RADIUS);
-            flux[u][2] = ttiw_gradient_down(ttiw_unpack(centre[-1]), line[u][TTIW_HERE], ttiw_unpack(centre[1]),
-                                            at_surface, layout.weights[2], RADIUS);
+            ttiw_quad rows[TTIW_SPAN];
+            TTIW_FOR(k, TTIW_SPAN)
+                rows[k] = k == TTIW_HERE || !ttiw_spans(STENCIL, k)
+                              ? line[u][TTIW_HERE]
+                              : ttiw_unpack(centre[(k - TTIW_HERE) * FIELD_LANES]);
+            flux[u][0] = ttiw_gradient_across(STENCIL, line[u], layout.weights[0]);
+            flux[u][1] = ttiw_gradient_across(STENCIL, rows, layout.weights[1]);
+            flux[u][2] = ttiw_gradient_down(STENCIL, ttiw_unpack(centre[-1]), line[u][TTIW_HERE],
+                                            ttiw_unpack(centre[1]), at_surface, layout.weights[2]);
         }
         ttiw_quad c[TTIW_FLUX_COEFFICIENTS];
         TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
             c[k] = ttiw_unpack(space.coefficients[stage][k].at[thread]);
-        ttiw_quad_flux(c, flux[0], flux[1]);
+        ttiw_quad_flux(TERM, c, flux[0], flux[1]);
         TTIW_FOR(u, 2)
             space.y_fluxes[stage][u].at[thread] = ttiw_pack(flux[u][1]);
     }
@@ -175,27 +186,28 @@ template <int HELD> struct marcher {
 };
 
 /* Warps whose rows are all halo have time and registers to spare, so they also drive the copies and keep the pace. */
+template <int TERM>
 TTIW_FN void serve(const ttiw_task &task, const ttiw_arrays &arrays, const tensor_maps &maps, const pacing &pace,
-                   workspace &space)
+                   workspace<TERM> &space)
 {
     const ttiw_layout &layout = task.layout;
     const bool copies = threadIdx.x == 0, paces = threadIdx.x == 32;
     uint32_t planes = 0, seen = 0;
     for (uint32_t index = blockIdx.x; index < pace.columns; index += gridDim.x) {
         const ttiw_column column = ttiw_column_of(&task, SHAPE, index, 0);
-        const int first = column.x - RADIUS, last = column.end + RADIUS - 2;
+        const int first = column.x - RADIUS, last = column.end + LAG - 1;
         meet();
         if (copies) {
             fetch_plane(space, maps, layout, column, first, planes % 2, RADIUS, RADIUS + 1);
             fetch_plane(space, maps, layout, column, first + 1, (planes + 1) % 2, RADIUS + 1, 1);
         }
-        marcher<2 * RADIUS - 1> march(layout, arrays, column);
+        marcher<TERM, TTIW_SPAN - 1> march(layout, arrays, column);
         for (int x = first; x <= last; x++, planes++, march.move_on()) {
             ttiw_quad flux[2][3];
             march.compute(layout, space, planes, flux);
             meet();
-            if (copies && x + 1 - TTIW_HERE >= column.x && x < last)
-                fetch_update_inputs(space, maps, layout, column, x + 1 - TTIW_HERE);
+            if (copies && x + 1 - LAG >= column.x && x < last)
+                fetch_update_inputs(space, maps, layout, column, x + 1 - LAG);
             if (copies && x + 2 <= last)
                 fetch_plane(space, maps, layout, column, x + 2, planes % 2, march.slot, 1);
             if (paces)
@@ -205,10 +217,11 @@ TTIW_FN void serve(const ttiw_task &task, const ttiw_arrays &arrays, const tenso
     }
     if (paces) /* So that nobody waits for a block that has ended. */
         atomicAdd(pace.planes_done,
-                  (pace.columns + gridDim.x - 1) / gridDim.x * (uint32_t)(task.count + 2 * RADIUS - 1) - planes);
+                  (pace.columns + gridDim.x - 1) / gridDim.x * (uint32_t)(task.count + HALO) - planes);
 }
 
-TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const pacing &pace, workspace &space)
+template <int TERM>
+TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const pacing &pace, workspace<TERM> &space)
 {
     const ttiw_layout &layout = task.layout;
     const int thread = (int)threadIdx.x, lane = thread % LANES, row = thread / LANES;
@@ -216,27 +229,26 @@ TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const paci
     for (uint32_t index = blockIdx.x; index < pace.columns; index += gridDim.x) {
         const ttiw_column column = ttiw_column_of(&task, SHAPE, index, 0);
         meet();
-        marcher<TTIW_HERE> march(layout, arrays, column);
-        const bool updates = lane > 0 && lane < LANES - 1 && row <= ROWS - RADIUS && march.y < (int)task.hi[1] &&
-                             march.z < (int)task.hi[2];
+        marcher<TERM, TTIW_HERE> march(layout, arrays, column);
+        const bool updates =
+            lane > 0 && lane < LANES - 1 && row < ROWS - LAG && march.y < (int)task.hi[1] && march.z < (int)task.hi[2];
         const int stepped = ttiw_stepped_nodes(&task, march.z),
                   inner = updates ? (row - RADIUS) * INNER_LANES + lane - 1 : 0;
         int64_t at = ttiw_field_index(&layout, column.state, column.x, march.y, march.z);
-        ttiw_quad sums[2][8] = {};
-        for (int done = 1 - 2 * RADIUS, length = column.end - column.x; done < length;
-             done++, planes++, march.move_on()) {
+        ttiw_quad sums[2][TTIW_SPAN] = {};
+        for (int done = -HALO, length = column.end - column.x; done < length; done++, planes++, march.move_on()) {
             ttiw_quad flux[2][3];
             march.compute(layout, space, planes, flux);
             TTIW_FOR(u, 2)
-                ttiw_scatter_along_x(sums[u], flux[u][0], layout.weights[0], RADIUS);
+                ttiw_scatter_along_x(STENCIL, sums[u], flux[u][0], layout.weights[0]);
             if (done >= 0) {
                 barrier_wait(&space.inputs_landed, updated++ % 2);
                 const ttiw_quad scale = ttiw_unpack(space.update_inputs[SCALE].at[inner]),
                                 w = ttiw_unpack(space.update_inputs[W].at[inner]);
                 TTIW_FOR(u, 2) {
-                    float4 next =
-                        ttiw_pack(ttiw_advance_quad(march.line[u][0], ttiw_unpack(space.update_inputs[u].at[inner]),
-                                                    sums[u][0], scale, w, stepped));
+                    float4 next = ttiw_pack(ttiw_advance_quad(TERM, march.line[u][TTIW_HERE - LAG],
+                                                              ttiw_unpack(space.update_inputs[u].at[inner]),
+                                                              sums[u][TTIW_HERE - LAG], scale, w, stepped));
                     if (updates)
                         __stcs(reinterpret_cast<float4 *>(arrays.at[TTIW_OTHER + u] + at), next);
                 }
@@ -244,26 +256,24 @@ TTIW_FN void update(const ttiw_task &task, const ttiw_arrays &arrays, const paci
             }
             TTIW_FOR(u, 2)
                 sums[u][TTIW_HERE] =
-                    ttiw_add_divergence_down(sums[u][TTIW_HERE], from_lane(flux[u][2], -1), flux[u][2],
-                                             from_lane(flux[u][2], 1), march.at_surface, layout.weights[2], RADIUS);
+                    ttiw_add_divergence_down(STENCIL, sums[u][TTIW_HERE], from_lane(flux[u][2], -1), flux[u][2],
+                                             from_lane(flux[u][2], 1), march.at_surface, layout.weights[2]);
             meet();
             TTIW_FOR(u, 2) {
-                const float4 *along_y =
-                    space.y_fluxes[planes % 2][u].at + (row <= ROWS - RADIUS ? thread : thread - LANES);
-                TTIW_FOR(k, 8)
-                    sums[u][TTIW_HERE] = ttiw_add_term(
-                        sums[u][TTIW_HERE], k == RADIUS ? flux[u][1] : ttiw_unpack(along_y[(k - RADIUS) * LANES]),
-                        k - RADIUS, layout.weights[1]);
+                const float4 *along_y = space.y_fluxes[planes % 2][u].at + (row < ROWS - LAG ? thread : thread - LANES);
+                sums[u][TTIW_HERE] = ttiw_add_divergence_across(STENCIL, sums[u][TTIW_HERE], flux[u][1], along_y, LANES,
+                                                                layout.weights[1]);
             }
         }
     }
 }
 
+template <int TERM>
 __global__ void __launch_bounds__(THREADS, 1) step(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays,
                                                    GPU_ARGUMENT tensor_maps maps, GPU_ARGUMENT pacing pace)
 {
     extern __shared__ __align__(128) char memory[];
-    workspace &space = *reinterpret_cast<workspace *>(memory);
+    auto &space = *reinterpret_cast<workspace<TERM> *>(memory);
     if (threadIdx.x == 0) {
         barrier_create(&space.plane_landed[0]);
         barrier_create(&space.plane_landed[1]);
@@ -271,7 +281,7 @@ __global__ void __launch_bounds__(THREADS, 1) step(GPU_ARGUMENT ttiw_task task, 
     }
     const int first_row =
         __shfl_sync(~0u, (int)threadIdx.x / LANES, 0); /* A shuffle shows the compiler that it is uniform. */
-    if (first_row >= RADIUS && first_row <= ROWS - RADIUS)
+    if (first_row >= RADIUS && first_row < ROWS - LAG)
         update(task, arrays, pace, space);
     else
         serve(task, arrays, maps, pace, space);
@@ -279,7 +289,7 @@ __global__ void __launch_bounds__(THREADS, 1) step(GPU_ARGUMENT ttiw_task task, 
 
 #else
 
-__global__ void step(ttiw_task, ttiw_arrays, tensor_maps, pacing)
+template <int TERM> __global__ void step(ttiw_task, ttiw_arrays, tensor_maps, pacing)
 {
     __trap();
 }

@@ -16,13 +16,14 @@ enum { ITEM_THREADS = 256 };
     }
 TTIW_ITEM_KERNELS(ITEM_KERNEL)
 
-template <int RADIUS, int LANES, int ROWS, bool PLANAR>
+template <int TERM, int RADIUS, int LANES, int ROWS, bool PLANAR>
 __global__ void __launch_bounds__(LANES *ROWS)
     tiled_step(GPU_ARGUMENT ttiw_task task, GPU_ARGUMENT ttiw_arrays arrays, int64_t)
 {
-    static_assert((LANES - 2) * ROWS >= (2 * RADIUS - 1) * LANES || PLANAR, "too few threads to fetch the halo");
+    static_assert((LANES - 2) * ROWS >= 2 * RADIUS * LANES || PLANAR, "too few threads to fetch the halo");
     __shared__ float4 shared[TTIW_SHARED_QUADS(RADIUS, LANES, ROWS)];
-    ttiw_march_tile(&task, &arrays, ttiw_tile_shape{RADIUS, LANES, ROWS, PLANAR}, shared, blockIdx.x, (int)threadIdx.x);
+    ttiw_march_tile(&task, &arrays, ttiw_tile_shape{{RADIUS, TERM}, LANES, ROWS, PLANAR}, shared, blockIdx.x,
+                    (int)threadIdx.x);
 }
 
 GPU(Error_t) probe_kernels(void)
@@ -74,10 +75,12 @@ ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *probl
 
 ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout)
 {
-#define TILED(radius, lanes, rows, planar)                                                                             \
+#define TILED_STEP(...) reinterpret_cast<const void *>(tiled_step<__VA_ARGS__>)
+#define TILED(scheme, radius, lanes, rows, planar)                                                                     \
     {TTIW_TILE_NAME(lanes, rows),                                                                                      \
-     {radius, lanes, rows, planar},                                                                                    \
-     reinterpret_cast<const void *>(tiled_step<radius, lanes, rows, planar>)},
+     {{radius, TTIW_FIRST_TERM(scheme)}, lanes, rows, planar},                                                         \
+     {TILED_STEP(TTIW_FIRST_TERM(scheme), radius, lanes, rows, planar),                                                \
+      TILED_STEP(TTIW_LAST_TERM(scheme), radius, lanes, rows, planar)}},
     static const ttiw_variant tiled[] = {TTIW_TILES(TILED)};
     ttiw_variants kernels = {};
 #if defined(TTIW_HOPPER_KERNEL)
@@ -88,7 +91,7 @@ ttiw_status list_variants(ttiw_runtime *runtime, const ttiw_layout *layout)
             continue;
         int blocks = 0;
         GPU_TRY(runtime->host,
-                GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, kernel.function,
+                GPU(OccupancyMaxActiveBlocksPerMultiprocessor)(&blocks, kernel.functions[0],
                                                                kernel.shape.lanes * kernel.shape.rows, 0),
                 "sizing a kernel");
         kernel.resident = (int64_t)TTIW_MAX(blocks, 1) * runtime->processors;
@@ -111,13 +114,13 @@ ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t index, const ttiw_t
 {
     device_scope scope(runtime->device);
     const ttiw_variant &variant = runtime->variants.list[index];
-    ttiw_task cut = *task;
-    ttiw_cut_columns(&cut, variant.shape, variant.resident, variant.planes);
+    ttiw_tile_shape shape;
+    const ttiw_task cut = ttiw_cut_for_variant(&variant, task, &shape);
 #if defined(TTIW_HOPPER_KERNEL)
     if (strcmp(variant.kernel, "hopper") == 0)
-        return hopper_step(runtime, variant, cut, *buffers);
+        return hopper_step(runtime, variant, cut, *buffers, ttiw_count_blocks(&cut, shape));
 #endif
-    int threads = variant.shape.lanes * variant.shape.rows;
-    return launch_task(runtime, variant.function, cut, buffers, ttiw_count_blocks(&cut, variant.shape) * threads,
-                       threads, "running the tiled step");
+    int threads = shape.lanes * shape.rows;
+    return launch_task(runtime, variant.functions[task->layout.term == TTIW_TERM_HIGH_PASS], cut, buffers,
+                       ttiw_count_blocks(&cut, shape) * threads, threads, "running the tiled step");
 }

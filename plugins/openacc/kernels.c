@@ -32,8 +32,8 @@ TTIW_ITEM_KERNELS(ITEM_KERNEL)
 
 /* The usual order, with its radius known to the compiler. */
 #define USUAL_RADIUS 4
-ITEM_LOOP(run_usual_flux_pass, ttiw_store_fluxes(task, arrays, (uint32_t)item, USUAL_RADIUS))
-ITEM_LOOP(run_usual_update_pass, ttiw_update_from_fluxes(task, arrays, (uint32_t)item, USUAL_RADIUS))
+ITEM_LOOP(run_usual_flux_pass, TTIW_PASS(ttiw_store_fluxes, USUAL_RADIUS, STAGGERED))
+ITEM_LOOP(run_usual_update_pass, TTIW_PASS(ttiw_update_from_fluxes, USUAL_RADIUS, STAGGERED))
 
 void run_items(ttiw_item_kernel kernel, const launch_arguments *arguments)
 {

@@ -1,6 +1,6 @@
 /*
- * The entry points. The host builds this source once for the item kernels, and once for each tile that it tries,
- * with RADIUS, LANES, ROWS and PLANAR defined.
+ * The entry points. The host builds this source once for each group of item kernels that it needs, with
+ * GROUP defined, and once for each tile that it tries, with TERM, RADIUS, LANES, ROWS and PLANAR defined.
  */
 #define BUFFER(k) __global float *buffer##k
 #define PARAMETERS                                                                                                     \
@@ -20,7 +20,7 @@ __kernel __attribute__((reqd_work_group_size(LANES * ROWS, 1, 1))) void tiled_st
 {
     __local float4 shared[TTIW_SHARED_QUADS(RADIUS, LANES, ROWS)];
     const ttiw_arrays arrays = ARRAYS;
-    const ttiw_tile_shape shape = {RADIUS, LANES, ROWS, PLANAR};
+    const ttiw_tile_shape shape = {{RADIUS, TERM}, LANES, ROWS, PLANAR};
     ttiw_march_tile(&task, &arrays, shape, shared, (uint)get_group_id(0), (int)get_local_id(0));
 }
 
@@ -33,6 +33,6 @@ __kernel __attribute__((reqd_work_group_size(LANES * ROWS, 1, 1))) void tiled_st
         if ((long)get_global_id(0) < items)                                                                            \
             ttiw_##name(&task, &arrays, (long)get_global_id(0));                                                       \
     }
-TTIW_ITEM_KERNELS(ITEM_KERNEL)
+GROUP(ITEM_KERNEL)
 
 #endif

@@ -30,7 +30,7 @@ struct ttiw_runtime {
     cl_device_id device;
     cl_context context;
     cl_command_queue queue;
-    cl_kernel items[TTIW_ITEM_KERNEL_COUNT], tiles[TTIW_MOST_VARIANTS];
+    cl_kernel items[TTIW_ITEM_KERNEL_COUNT], tiles[TTIW_MOST_VARIANTS][2]; /* Built when first wanted. */
     size_t item_threads[TTIW_ITEM_KERNEL_COUNT];
     ttiw_variants variants;
 };
@@ -38,7 +38,19 @@ struct ttiw_runtime {
 #define ITEM_NAME(name) #name "_kernel",
 static const char *const item_names[] = {TTIW_ITEM_KERNELS(ITEM_NAME)};
 
-#define TILED(radius, lanes, rows, planar) {TTIW_TILE_NAME(lanes, rows), {radius, lanes, rows, planar}},
+#define ITEM_BIT(name) | 1u << TTIW_KERNEL_##name
+#define GROUP(list)                                                                                                    \
+    {                                                                                                                  \
+        "-DGROUP=" #list, 0 list(ITEM_BIT)                                                                             \
+    }
+static const struct group {
+    const char *definition;
+    uint32_t members;
+} groups[] = {GROUP(TTIW_BASIC_KERNELS), GROUP(TTIW_STAGGERED_KERNELS), GROUP(TTIW_COLLOCATED_KERNELS),
+              GROUP(TTIW_IMAGING_KERNELS)};
+
+#define TILED(scheme, radius, lanes, rows, planar)                                                                     \
+    {TTIW_TILE_NAME(lanes, rows), {{radius, TTIW_FIRST_TERM(scheme)}, lanes, rows, planar}},
 static const ttiw_variant tiled[] = {TTIW_TILES(TILED)};
 
 ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *problem, bool *fused)
@@ -60,9 +72,11 @@ ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *probl
     return dump_source(host);
 }
 
-static ttiw_status create_item_kernels(ttiw_runtime *runtime, cl_program program)
+static ttiw_status create_item_kernels(ttiw_runtime *runtime, cl_program program, uint32_t members)
 {
     for (int k = 0; k < TTIW_ITEM_KERNEL_COUNT; k++) {
+        if (!(members >> k & 1) || runtime->items[k])
+            continue;
         cl_int error = CL_SUCCESS;
         size_t most = 0;
         runtime->items[k] = clCreateKernel(program, item_names[k], &error);
@@ -78,6 +92,18 @@ static ttiw_status create_item_kernels(ttiw_runtime *runtime, cl_program program
     return TTIW_OK;
 }
 
+static ttiw_status build_group_of(ttiw_runtime *runtime, ttiw_item_kernel kernel)
+{
+    const struct group *group = groups;
+    while (!(group->members >> kernel & 1))
+        group++;
+    cl_program program = NULL;
+    TTIW_TRY(build_program(runtime->host, runtime->index, group->definition, &program));
+    ttiw_status status = create_item_kernels(runtime, program, group->members);
+    clReleaseProgram(program);
+    return status;
+}
+
 ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem, const ttiw_layout *layout,
                               ttiw_runtime **out)
 {
@@ -90,11 +116,7 @@ ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem
     cl_int error = CL_SUCCESS;
     runtime->queue = clCreateCommandQueue(runtime->context, runtime->device, 0, &error);
     OPENCL_TRY(host, error, "creating a queue");
-    cl_program program = NULL;
-    TTIW_TRY(build_program(host, problem->device, "", &program));
-    ttiw_status status = create_item_kernels(runtime, program);
-    clReleaseProgram(program);
-    TTIW_TRY(status);
+    TTIW_TRY(build_group_of(runtime, TTIW_KERNEL_box_in));
 
     cl_uint units = 0;
     OPENCL_TRY(host, clGetDeviceInfo(runtime->device, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL),
@@ -119,9 +141,9 @@ void ttiw_runtime_close(ttiw_runtime *runtime)
     for (int k = 0; k < TTIW_ITEM_KERNEL_COUNT; k++)
         if (runtime->items[k])
             clReleaseKernel(runtime->items[k]);
-    for (int k = 0; k < TTIW_MOST_VARIANTS; k++)
-        if (runtime->tiles[k])
-            clReleaseKernel(runtime->tiles[k]);
+    for (int k = 0; k < 2 * TTIW_MOST_VARIANTS; k++)
+        if (runtime->tiles[k / 2][k % 2])
+            clReleaseKernel(runtime->tiles[k / 2][k % 2]);
     free(runtime);
 }
 
@@ -205,6 +227,8 @@ static ttiw_status enqueue(ttiw_runtime *runtime, cl_kernel kernel, const ttiw_t
 ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task,
                                 const ttiw_buffers *buffers, int64_t items)
 {
+    if (!runtime->items[kernel])
+        TTIW_TRY(build_group_of(runtime, kernel));
     return enqueue(runtime, runtime->items[kernel], task, buffers, items, runtime->item_threads[kernel],
                    item_names[kernel]);
 }
@@ -222,8 +246,8 @@ void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_t variant, cha
 static ttiw_status build_tile(ttiw_runtime *runtime, ttiw_tile_shape shape, cl_kernel *kernel)
 {
     char definitions[128];
-    snprintf(definitions, sizeof definitions, "-DRADIUS=%d -DLANES=%d -DROWS=%d -DPLANAR=%d", shape.radius, shape.lanes,
-             shape.rows, shape.planar);
+    snprintf(definitions, sizeof definitions, "-DTERM=%d -DRADIUS=%d -DLANES=%d -DROWS=%d -DPLANAR=%d",
+             shape.stencil.term, shape.stencil.radius, shape.lanes, shape.rows, shape.planar);
     cl_program program = NULL;
     TTIW_TRY(build_program(runtime->host, runtime->index, definitions, &program));
     cl_int error = CL_SUCCESS;
@@ -238,11 +262,12 @@ ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t index, const ttiw_t
     int32_t owner = 0; /* Variants that differ only in their columns' length share a kernel. */
     while (runtime->variants.list[owner].kernel != variant->kernel)
         owner++;
-    if (!runtime->tiles[owner])
-        TTIW_TRY(build_tile(runtime, variant->shape, &runtime->tiles[owner]));
-    ttiw_task cut = *task;
-    ttiw_cut_columns(&cut, variant->shape, variant->resident, variant->planes);
-    int threads = variant->shape.lanes * variant->shape.rows;
-    return enqueue(runtime, runtime->tiles[owner], &cut, buffers, ttiw_count_blocks(&cut, variant->shape) * threads,
-                   (size_t)threads, "tiled_step");
+    ttiw_tile_shape shape;
+    const ttiw_task cut = ttiw_cut_for_variant(variant, task, &shape);
+    cl_kernel *kernel = &runtime->tiles[owner][task->layout.term == TTIW_TERM_HIGH_PASS];
+    if (!*kernel)
+        TTIW_TRY(build_tile(runtime, shape, kernel));
+    int threads = shape.lanes * shape.rows;
+    return enqueue(runtime, *kernel, &cut, buffers, ttiw_count_blocks(&cut, shape) * threads, (size_t)threads,
+                   "tiled_step");
 }

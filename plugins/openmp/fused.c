@@ -1,19 +1,19 @@
 /*
- * One fused step of a block. The thread marches along x a slab of a few planes at a time, and within a slab along y.
- * For each row it computes the six fluxes; updates the row that lies radius - 1 behind in x; and sums the divergence
- * along y and z of the one that lies radius - 1 behind in y. Differences along x take the slab's planes together,
+ * One term of a step of a block, fused. The thread marches along x a slab of a few planes at a time, and within a slab
+ * along y. For each row it computes the six fluxes; updates the row that lies lag behind in x; and sums the divergence
+ * along y and z of the one that lies lag behind in y. Differences along x take the slab's planes together,
  * which load most of the same rows. Memory sees 56 bytes a node, and the halo's fields and coefficients.
  */
 #include "kernels.h"
-#include "stencil.h"
+
 #include "vector.h"
 
 #define HALO TTIW_WIDEST_VECTOR
 #define PAIR (2 * LANES)
-#define LONGEST_LINE (2 * TTIW_MAX_RADIUS - 1 + TTIW_LONGEST_SLAB)
+#define LONGEST_LINE (2 * TTIW_MAX_RADIUS + TTIW_LONGEST_SLAB)
 
 /*
- * A row of scratch holds a vector of p and then one of m, for each vector along z. The ring of y fluxes holds 2 radius
+ * A row of scratch holds a vector of p and then one of m, for each vector along z. The ring of y fluxes holds its
  * rows interleaved, so that a difference across it reads one run of memory. Position k has slot k modulo the slots.
  */
 typedef struct march {
@@ -25,7 +25,7 @@ typedef struct march {
     int64_t row_floats;
     int64_t ahead;                 /* From a node to the same one in the next row to be taken, which is prefetched. */
     float ratios[TTIW_MAX_RADIUS]; /* Of each weight to the first, which all axes share. */
-    float ring_weights[4 * TTIW_MAX_RADIUS]; /* Of D- along y, by position, twice over. */
+    float ring_weights[4 * TTIW_MAX_RADIUS]; /* Of the divergence along y, by position, twice over. */
     float *x_fluxes, *partial_sums;          /* Rings, for each row of the block. */
     float *halo_x_fluxes;                    /* For each plane of the slab, as are the next two. */
     float *y_rings, *z_fluxes;               /* A row of the last holds all of p, and then all of m. */
@@ -36,85 +36,87 @@ TTIW_FN int64_t slot_of(int64_t position, int slots)
     return (int64_t)((uint64_t)(position + 4 * (int64_t)slots) % (unsigned)slots);
 }
 
-/* D+ at u, over its first weight. D- is the same, one node earlier. */
-TTIW_FN vector difference(const float *u, int64_t stride, const vector *ratios, int radius)
+/* The gradient at u, over its first weight. The divergence is the same, 1 - gap nodes earlier. */
+TTIW_FN vector difference(const float *u, int64_t stride, const vector *ratios, ttiw_stencil stencil)
 {
-    vector sum = load(u + stride) - load(u);
+    vector sum = load(u + stride) - load(u - ttiw_gap(stencil) * stride);
     TTIW_UNROLL
-    for (int j = 1; j < radius; j++)
-        sum = TTIW_FMA(ratios[j], load(u + (j + 1) * stride) - load(u - j * stride), sum);
+    for (int j = 1; j < stencil.radius; j++)
+        sum = TTIW_FMA(ratios[j], load(u + (j + 1) * stride) - load(u - (j + ttiw_gap(stencil)) * stride), sum);
     return sum;
 }
 
-TTIW_FN vector difference_below_surface(const float *row, int64_t z, const vector *ratios, int radius)
+TTIW_FN vector difference_below_surface(const float *row, int64_t z, const vector *ratios, ttiw_stencil stencil)
 {
+    const int radius = stencil.radius;
     float mirrored[LANES + 2 * TTIW_MAX_RADIUS];
     for (int k = 0; k < LANES + 2 * radius; k++)
         mirrored[k] = z + k < radius ? -row[radius - z - k] : row[z + k - radius];
-    return difference(mirrored + radius, 1, ratios, radius);
+    return difference(mirrored + radius, 1, ratios, stencil);
 }
 
 /* The same, from values in order of position. */
-TTIW_FN vector difference_of(const vector *line, const vector *ratios, int radius)
+TTIW_FN vector difference_of(const vector *line, const vector *ratios, ttiw_stencil stencil)
 {
-    vector sum = line[radius] - line[radius - 1];
+    const vector *ahead = line + ttiw_lag(stencil) + 1, *behind = line + stencil.radius - 1;
+    vector sum = *ahead - *behind;
     TTIW_UNROLL
-    for (int j = 1; j < radius; j++)
-        sum = TTIW_FMA(ratios[j], line[radius + j] - line[radius - 1 - j], sum);
+    for (int j = 1; j < stencil.radius; j++)
+        sum = TTIW_FMA(ratios[j], ahead[j] - behind[-j], sum);
     return sum;
 }
 
-TTIW_FN void load_ratios(const march *m, int radius, vector *ratios)
+TTIW_FN void load_ratios(const march *m, ttiw_stencil stencil, vector *ratios)
 {
-    TTIW_FOR(j, radius)
+    TTIW_FOR(j, stencil.radius)
         ratios[j] = broadcast(m->ratios[j]);
 }
 
 /* It holds a plane's gradient along x, until the flux replaces that. */
-TTIW_FN float *x_flux_row(const march *m, int radius, int64_t x, int64_t y)
+TTIW_FN float *x_flux_row(const march *m, ttiw_stencil stencil, int64_t x, int64_t y)
 {
     if (y < m->block.lo[1] || y >= m->block.hi[1])
-        return m->halo_x_fluxes + slot_of(x, ttiw_slab_planes(radius)) * m->row_floats;
-    int slots = ttiw_x_flux_slots(radius);
+        return m->halo_x_fluxes + slot_of(x, ttiw_slab_planes(stencil)) * m->row_floats;
+    int slots = ttiw_x_flux_slots(stencil);
     return m->x_fluxes + ((y - m->block.lo[1]) * slots + slot_of(x, slots)) * m->row_floats;
 }
 
-TTIW_FN void compute_x_gradients(const march *m, int radius, int planes, int64_t x, int64_t y)
+TTIW_FN void compute_x_gradients(const march *m, ttiw_stencil stencil, int planes, int64_t x, int64_t y)
 {
     const ttiw_layout *layout = m->layout;
     const int64_t ahead = m->ahead, stride = layout->stride[0], length = m->flux_end - m->flux_first;
     const vector first_weight = broadcast(layout->weights[0][0]);
     vector ratios[TTIW_MAX_RADIUS];
-    load_ratios(m, radius, ratios);
+    load_ratios(m, stencil, ratios);
     for (int u = 0; u < 2; u++) {
-        const float *field =
-            m->arrays->at[TTIW_NOW + u] + ttiw_field_index(layout, m->block.state, x + 1 - radius, y, m->flux_first);
+        const float *field = m->arrays->at[TTIW_NOW + u] +
+                             ttiw_field_index(layout, m->block.state, x - ttiw_lag(stencil), y, m->flux_first);
         float *to[TTIW_LONGEST_SLAB];
         TTIW_FOR(plane, planes)
-            to[plane] = x_flux_row(m, radius, x + plane, y) + 2 * (m->flux_first - m->first) + u * LANES;
+            to[plane] = x_flux_row(m, stencil, x + plane, y) + 2 * (m->flux_first - m->first) + u * LANES;
         for (int64_t n = 0; n < length; n += LANES) {
             KEEP_IN_REGISTER(n);
             vector line[LONGEST_LINE];
             const float *from = field + n;
-            TTIW_FOR(k, 2 * radius - 1 + planes) {
+            TTIW_FOR(k, ttiw_halo(stencil) + planes) {
                 line[k] = load(from);
-                if (k >= 2 * radius - 1)
+                if (k >= ttiw_halo(stencil))
                     __builtin_prefetch(from + ahead, 0, 2);
                 from += stride;
                 KEEP_IN_REGISTER(from);
             }
             TTIW_FOR(plane, planes)
-                store(to[plane] + 2 * n, first_weight * difference_of(line + plane, ratios, radius));
+                store(to[plane] + 2 * n, first_weight * difference_of(line + plane, ratios, stencil));
         }
     }
 }
 
 /* Two chains, so that neither waits long for the other's result. */
-TTIW_FN void add_ring_difference(const float *ring, const float *weights, int radius, vector *sums)
+TTIW_FN void add_ring_difference(const float *ring, const float *weights, ttiw_stencil stencil, vector *sums)
 {
     vector odd[2];
     TTIW_UNROLL
-    for (int slot = 0; slot < 2 * radius; slot++) {
+    for (int slot = 0; slot < ttiw_y_flux_slots(stencil); slot++) {
         vector weight = broadcast(weights[slot]);
         TTIW_FOR(u, 2) {
             vector flux = load(ring + slot * PAIR + u * LANES);
@@ -133,7 +135,7 @@ typedef struct flux_rows {
     float *along_x, *along_y, *along_z;
 } flux_rows;
 
-TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_surface, int64_t x, int64_t y,
+TTIW_FN void compute_vectors(const march *m, ttiw_stencil stencil, bool has_y, bool near_surface, int64_t x, int64_t y,
                              flux_rows to, int64_t z, int64_t end)
 {
     const ttiw_layout *layout = m->layout;
@@ -143,12 +145,12 @@ TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_s
                 *medium[TTIW_FLUX_COEFFICIENTS];
     TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
         medium[k] = m->arrays->at[TTIW_MEDIUM + k] + ttiw_coefficient_index(layout, k, x, y, z);
-    float *along_x = to.along_x + 2 * skipped, *along_y = to.along_y + 4 * radius * skipped,
+    float *along_x = to.along_x + 2 * skipped, *along_y = to.along_y + 2 * ttiw_y_flux_slots(stencil) * skipped,
           *along_z = to.along_z + skipped;
     vector ratios[TTIW_MAX_RADIUS];
-    load_ratios(m, radius, ratios);
+    load_ratios(m, stencil, ratios);
 
-    for (int64_t n = 0; n < end - z; n += LANES, p += LANES, q += LANES, along_y += 2 * radius * PAIR) {
+    for (int64_t n = 0; n < end - z; n += LANES, p += LANES, q += LANES, along_y += ttiw_y_flux_slots(stencil) * PAIR) {
         KEEP_IN_REGISTER(p);
         KEEP_IN_REGISTER(q);
         KEEP_IN_REGISTER(stride_y);
@@ -158,16 +160,16 @@ TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_s
             const float *field = u ? q : p;
             flux[u][0] = load(along_x + 2 * n + u * LANES);
             flux[u][1] =
-                has_y ? broadcast(layout->weights[1][0]) * difference(field, stride_y, ratios, radius) : broadcast(0);
+                has_y ? broadcast(layout->weights[1][0]) * difference(field, stride_y, ratios, stencil) : broadcast(0);
             flux[u][2] = broadcast(layout->weights[2][0]) *
-                         (near_surface ? difference_below_surface(field - z - n, z + n, ratios, radius)
-                                       : difference(field, 1, ratios, radius));
+                         (near_surface ? difference_below_surface(field - z - n, z + n, ratios, stencil)
+                                       : difference(field, 1, ratios, stencil));
         }
         TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS) {
             __builtin_prefetch(medium[k] + n + ahead, 0, 2);
             c[k] = load(medium[k] + n);
         }
-        ttiw_flux(c, flux[0], flux[1]);
+        ttiw_flux(stencil.term, c, flux[0], flux[1]);
         TTIW_FOR(u, 2) {
             store(along_x + 2 * n + u * LANES, flux[u][0]);
             if (has_y)
@@ -178,60 +180,63 @@ TTIW_FN void compute_vectors(const march *m, int radius, bool has_y, bool near_s
 }
 
 /* A halo row needs only the block's own nodes along z. */
-TTIW_FN void compute_fluxes(const march *m, int radius, bool has_y, int64_t x, int64_t y, flux_rows to, bool halo)
+TTIW_FN void compute_fluxes(const march *m, ttiw_stencil stencil, bool has_y, int64_t x, int64_t y, flux_rows to,
+                            bool halo)
 {
     const int64_t *shape = m->layout->shape;
     int64_t z = halo ? m->first : m->flux_first, end = halo ? m->end : m->flux_end;
     if (x < 0 || x >= shape[0] || y < 0 || y >= shape[1]) {
         for (int64_t n = 0; n < 2 * (m->end - m->first); n += PAIR) {
             memset(to.along_x + n, 0, PAIR * sizeof(float));
-            memset(to.along_y + 2 * radius * n, 0, PAIR * sizeof(float));
+            memset(to.along_y + ttiw_y_flux_slots(stencil) * n, 0, PAIR * sizeof(float));
         }
         return;
     }
-    bool mirrored = m->layout->free_surface && z < radius;
+    bool mirrored = m->layout->free_surface && z < stencil.radius;
     if (mirrored) {
-        int64_t deeper = TTIW_MIN(end, TTIW_CEIL_DIV(radius, LANES) * LANES);
-        compute_vectors(m, radius, has_y, true, x, y, to, z, deeper);
+        int64_t deeper = TTIW_MIN(end, TTIW_CEIL_DIV(stencil.radius, LANES) * LANES);
+        compute_vectors(m, stencil, has_y, true, x, y, to, z, deeper);
         z = deeper;
     }
-    compute_vectors(m, radius, has_y, false, x, y, to, z, end);
-    for (int k = 0; k < 2 * radius && mirrored && m->first < radius; k++) {
-        float *surface = to.along_z + k / radius * (m->row_floats / 2) - m->first;
-        surface[-(k % radius) - 1] = surface[k % radius];
+    compute_vectors(m, stencil, has_y, false, x, y, to, z, end);
+    for (int k = 0; k < 2 * stencil.radius && mirrored && m->first < stencil.radius; k++) {
+        float *surface = to.along_z + k / stencil.radius * (m->row_floats / 2) - m->first;
+        int above = -(k % stencil.radius) - 1;
+        surface[above] = surface[ttiw_mirrored_flux(stencil, above)];
     }
 }
 
-TTIW_FN float *partial_sum_row(const march *m, int radius, int64_t x, int64_t y)
+TTIW_FN float *partial_sum_row(const march *m, ttiw_stencil stencil, int64_t x, int64_t y)
 {
-    int slots = TTIW_MAX(radius - 1, 1);
+    int slots = TTIW_MAX(ttiw_lag(stencil), 1);
     return m->partial_sums + ((y - m->block.lo[1]) * slots + slot_of(x, slots)) * m->row_floats;
 }
 
-TTIW_FN void sum_divergence(const march *m, int radius, bool has_y, int64_t x, int64_t y, const float *ring,
+TTIW_FN void sum_divergence(const march *m, ttiw_stencil stencil, bool has_y, int64_t x, int64_t y, const float *ring,
                             const float *along_z)
 {
-    const float *weights = m->ring_weights + 2 * radius - slot_of(y + radius, 2 * radius);
+    const float *weights =
+        m->ring_weights + ttiw_y_flux_slots(stencil) - slot_of(y - stencil.radius, ttiw_y_flux_slots(stencil));
     const int64_t half = m->row_floats / 2;
     const vector first_weight = broadcast(m->layout->weights[2][0]);
     vector ratios[TTIW_MAX_RADIUS];
-    load_ratios(m, radius, ratios);
-    float *to = partial_sum_row(m, radius, x, y);
+    load_ratios(m, stencil, ratios);
+    float *to = partial_sum_row(m, stencil, x, y);
     for (const float *end = along_z + (m->end - m->first); along_z < end;
-         along_z += LANES, ring += 2 * radius * PAIR, to += PAIR) {
+         along_z += LANES, ring += ttiw_y_flux_slots(stencil) * PAIR, to += PAIR) {
         KEEP_IN_REGISTER(along_z);
         vector sums[2];
         TTIW_FOR(u, 2)
-            sums[u] = first_weight * difference(along_z + u * half - 1, 1, ratios, radius);
+            sums[u] = first_weight * difference(along_z + u * half - 1 + ttiw_gap(stencil), 1, ratios, stencil);
         if (has_y)
-            add_ring_difference(ring, weights, radius, sums);
+            add_ring_difference(ring, weights, stencil, sums);
         TTIW_FOR(u, 2)
             store(to + u * LANES, sums[u]);
     }
 }
 
 /* Updates a row on some planes from x on. */
-TTIW_FN void update_rows(const march *m, int radius, int planes, int64_t x, int64_t y)
+TTIW_FN void update_rows(const march *m, ttiw_stencil stencil, int planes, int64_t x, int64_t y)
 {
     const ttiw_layout *layout = m->layout;
     const int64_t length = m->end - m->first, lo = m->block.lo[2] - m->first,
@@ -240,12 +245,12 @@ TTIW_FN void update_rows(const march *m, int radius, int planes, int64_t x, int6
                   ahead = m->ahead;
     const vector first_weight = broadcast(layout->weights[0][0]);
     vector ratios[TTIW_MAX_RADIUS];
-    load_ratios(m, radius, ratios);
+    load_ratios(m, stencil, ratios);
     const float *fluxes[LONGEST_LINE], *summed[TTIW_LONGEST_SLAB], *scale[TTIW_LONGEST_SLAB], *w[TTIW_LONGEST_SLAB];
-    TTIW_FOR(k, 2 * radius - 1 + planes)
-        fluxes[k] = x_flux_row(m, radius, x - radius + k, y);
+    TTIW_FOR(k, ttiw_halo(stencil) + planes)
+        fluxes[k] = x_flux_row(m, stencil, x - stencil.radius + k, y);
     TTIW_FOR(plane, planes) {
-        summed[plane] = partial_sum_row(m, radius, x + plane, y);
+        summed[plane] = partial_sum_row(m, stencil, x + plane, y);
         scale[plane] = m->arrays->at[TTIW_MEDIUM + TTIW_SCALE] +
                        ttiw_coefficient_index(layout, TTIW_SCALE, x + plane, y, m->first);
         w[plane] = m->arrays->at[TTIW_MEDIUM + TTIW_W] + ttiw_coefficient_index(layout, TTIW_W, x + plane, y, m->first);
@@ -258,16 +263,17 @@ TTIW_FN void update_rows(const march *m, int radius, int planes, int64_t x, int6
         bool whole = n >= lo && n + LANES <= hi;
         TTIW_FOR(u, 2) {
             vector line[LONGEST_LINE];
-            TTIW_FOR(k, 2 * radius - 1 + planes)
+            TTIW_FOR(k, ttiw_halo(stencil) + planes)
                 line[k] = load(fluxes[k] + 2 * n + u * LANES);
             TTIW_FOR(plane, planes) {
                 float *to = other[u] + plane * stride + n;
                 __builtin_prefetch(to + ahead, 1, 2);
-                __builtin_prefetch((u ? w : scale)[plane] + n + ahead, 0, 2);
+                if (u == 0 || stencil.term != TTIW_TERM_HIGH_PASS)
+                    __builtin_prefetch((u ? w : scale)[plane] + n + ahead, 0, 2);
                 vector before = load(to),
-                       divergence = TTIW_FMA(first_weight, difference_of(line + plane, ratios, radius),
+                       divergence = TTIW_FMA(first_weight, difference_of(line + plane, ratios, stencil),
                                              load(summed[plane] + 2 * n + u * LANES));
-                vector next = ttiw_advance(load(now[u] + plane * stride + n), before, divergence,
+                vector next = ttiw_advance(stencil.term, load(now[u] + plane * stride + n), before, divergence,
                                            load(scale[plane] + n), load(w[plane] + n));
                 store(to, __builtin_expect(whole, 1) ? next : select_lanes(lo - n, hi - n, next, before));
             }
@@ -278,63 +284,71 @@ TTIW_FN void update_rows(const march *m, int radius, int planes, int64_t x, int6
 /* Calls a function for the planes from `first` up to `end`: at once if they are a whole slab, and otherwise in turn. */
 #define FOR_PLANES(function, first, end)                                                                               \
     do {                                                                                                               \
-        if ((end) - (first) == ttiw_slab_planes(radius))                                                               \
-            function(m, radius, ttiw_slab_planes(radius), first, y);                                                   \
+        if ((end) - (first) == ttiw_slab_planes(stencil))                                                              \
+            function(m, stencil, ttiw_slab_planes(stencil), first, y);                                                 \
         else                                                                                                           \
             for (int64_t one = first; one < (end); one++)                                                              \
-                function(m, radius, 1, one, y);                                                                        \
+                function(m, stencil, 1, one, y);                                                                       \
     } while (0)
 
-TTIW_FN void take_row(const march *m, int radius, bool has_y, int64_t first, int64_t end, int64_t y)
+TTIW_FN void take_row(const march *m, ttiw_stencil stencil, bool has_y, int64_t first, int64_t end, int64_t y)
 {
     const ttiw_block *block = &m->block;
-    const int64_t *shape = m->layout->shape, lag = has_y ? radius - 1 : 0;
+    const int64_t *shape = m->layout->shape, lag = has_y ? ttiw_lag(stencil) : 0;
     const int64_t own_first = TTIW_MAX(first, block->lo[0]), own_end = TTIW_MIN(end, block->hi[0]);
     const bool own_row = y >= block->lo[1] && y < block->hi[1];
     if (y >= 0 && y < shape[1])
         FOR_PLANES(compute_x_gradients, own_row ? TTIW_MAX(first, 0) : own_first,
                    own_row ? TTIW_MIN(end, shape[0]) : own_end);
     for (int64_t x = own_row ? first : own_first; x < (own_row ? end : own_end); x++) {
-        flux_rows to = {x_flux_row(m, radius, x, y),
-                        m->y_rings + (x - first) * 2 * radius * m->row_floats + slot_of(y, 2 * radius) * PAIR,
-                        m->z_fluxes + ((x - first) * radius + slot_of(y, radius)) * m->row_floats};
-        compute_fluxes(m, radius, has_y, x, y, to, !(own_row && x >= own_first && x < own_end));
+        flux_rows to = {x_flux_row(m, stencil, x, y),
+                        m->y_rings + (x - first) * ttiw_y_flux_slots(stencil) * m->row_floats +
+                            slot_of(y, ttiw_y_flux_slots(stencil)) * PAIR,
+                        m->z_fluxes +
+                            ((x - first) * ttiw_z_flux_slots(stencil) + slot_of(y, ttiw_z_flux_slots(stencil))) *
+                                m->row_floats};
+        compute_fluxes(m, stencil, has_y, x, y, to, !(own_row && x >= own_first && x < own_end));
     }
     /* The new sums take the place of those that the update uses, unless those are the new ones. */
-    if (own_row && radius > 1)
-        FOR_PLANES(update_rows, TTIW_MAX(first + 1 - radius, block->lo[0]), end + 1 - radius);
+    if (own_row && ttiw_lag(stencil) > 0)
+        FOR_PLANES(update_rows, TTIW_MAX(first - ttiw_lag(stencil), block->lo[0]), end - ttiw_lag(stencil));
     for (int64_t x = own_first; x < own_end && y - lag >= block->lo[1]; x++)
-        sum_divergence(m, radius, has_y, x, y - lag, m->y_rings + (x - first) * 2 * radius * m->row_floats,
-                       m->z_fluxes + ((x - first) * radius + slot_of(y - lag, radius)) * m->row_floats);
-    if (own_row && radius == 1)
+        sum_divergence(
+            m, stencil, has_y, x, y - lag, m->y_rings + (x - first) * ttiw_y_flux_slots(stencil) * m->row_floats,
+            m->z_fluxes + ((x - first) * ttiw_z_flux_slots(stencil) + slot_of(y - lag, ttiw_z_flux_slots(stencil))) *
+                              m->row_floats);
+    if (own_row && ttiw_lag(stencil) == 0)
         FOR_PLANES(update_rows, own_first, own_end);
 }
 
-TTIW_FN void march_block(const march *m, int radius, bool has_y)
+TTIW_FN void march_block(const march *m, ttiw_stencil stencil, bool has_y)
 {
     const ttiw_block *block = &m->block;
-    const int64_t slab = ttiw_slab_planes(radius), end = block->hi[0] + radius - 1;
-    for (int64_t x = block->lo[0] - radius; x < end; x += slab)
-        for (int64_t y = block->lo[1] - (has_y ? radius : 0); y < block->hi[1] + (has_y ? radius - 1 : 0); y++)
-            take_row(m, radius, has_y, x, TTIW_MIN(x + slab, end), y);
+    const int64_t slab = ttiw_slab_planes(stencil), end = block->hi[0] + ttiw_lag(stencil);
+    for (int64_t x = block->lo[0] - stencil.radius; x < end; x += slab)
+        for (int64_t y = block->lo[1] - (has_y ? stencil.radius : 0);
+             y < block->hi[1] + (has_y ? ttiw_lag(stencil) : 0); y++)
+            take_row(m, stencil, has_y, x, TTIW_MIN(x + slab, end), y);
 }
 
-#define MARCH_WITH_RADIUS(radius)                                                                                      \
-    static __attribute__((noinline)) void march_##radius(const march *m)                                               \
+#define MARCH(name, radius, term)                                                                                      \
+    static __attribute__((noinline)) void march_##name(const march *m)                                                 \
     {                                                                                                                  \
         if (m->layout->shape[1] > 1)                                                                                   \
-            march_block(m, radius, true);                                                                              \
+            march_block(m, ttiw_stencil_of(radius, TTIW_TERM_##term), true);                                           \
         else                                                                                                           \
-            march_block(m, radius, false);                                                                             \
+            march_block(m, ttiw_stencil_of(radius, TTIW_TERM_##term), false);                                          \
     }
-MARCH_WITH_RADIUS(1)
-MARCH_WITH_RADIUS(2)
-MARCH_WITH_RADIUS(3)
-MARCH_WITH_RADIUS(4)
-MARCH_WITH_RADIUS(5)
-MARCH_WITH_RADIUS(6)
-MARCH_WITH_RADIUS(7)
-MARCH_WITH_RADIUS(8)
+MARCH(1, 1, STAGGERED)
+MARCH(2, 2, STAGGERED)
+MARCH(3, 3, STAGGERED)
+MARCH(4, 4, STAGGERED)
+MARCH(5, 5, STAGGERED)
+MARCH(6, 6, STAGGERED)
+MARCH(7, 7, STAGGERED)
+MARCH(8, 8, STAGGERED)
+MARCH(centred, TTIW_COLLOCATED_RADIUS, CENTRED)
+MARCH(high_pass, TTIW_COLLOCATED_RADIUS, HIGH_PASS)
 
 static int64_t whole_vectors(int64_t nodes)
 {
@@ -347,25 +361,30 @@ void TTIW_FOR_ISA(ttiw_step_block)(const ttiw_layout *layout, const ttiw_arrays 
     static void (*const marches[])(const march *) = {march_1, march_2, march_3, march_4,
                                                      march_5, march_6, march_7, march_8};
     const int radius = TTIW_MAX(1, TTIW_MIN(layout->radius, TTIW_MAX_RADIUS));
-    const int64_t rows = block->hi[1] - block->lo[1], slab = ttiw_slab_planes(radius);
+    const ttiw_stencil stencil = {radius, layout->term};
+    const int64_t rows = block->hi[1] - block->lo[1], slab = ttiw_slab_planes(stencil);
+    const int y_slots = ttiw_y_flux_slots(stencil), z_slots = ttiw_z_flux_slots(stencil);
     march m = {.layout = layout, .arrays = arrays, .block = *block};
     m.first = block->lo[2] / LANES * LANES;
     m.end = whole_vectors(block->hi[2]);
     m.flux_first = TTIW_MAX(0, block->lo[2] - radius) / LANES * LANES;
-    m.flux_end = whole_vectors(TTIW_MIN(layout->shape[2], block->hi[2] + radius - 1));
+    m.flux_end = whole_vectors(TTIW_MIN(layout->shape[2], block->hi[2] + ttiw_lag(stencil)));
     m.row_floats = ttiw_scratch_row(block->hi[2] - block->lo[2]);
     m.ahead = layout->shape[1] > 1 ? layout->stride[1] : slab * layout->stride[0];
     for (int j = 0; j < radius; j++)
-        m.ratios[j] = (float)(ttiw_staggered_weight(radius, j + 1) / ttiw_staggered_weight(radius, 1));
-    for (int k = 0; k < 4 * radius; k++)
-        m.ring_weights[k] = ttiw_divergence_weight(layout->weights[1], k % (2 * radius) - radius);
+        m.ratios[j] = (float)(ttiw_stencil_weight(stencil, j) / ttiw_stencil_weight(stencil, 0));
+    for (int k = 0; k < 2 * y_slots; k++)
+        if (ttiw_divergence_takes(stencil, k % y_slots - radius))
+            m.ring_weights[k] = ttiw_divergence_weight(stencil, layout->weights[1], k % y_slots - radius);
 
     /* Fluxes along z that are never computed lie outside the grid, and must read as zero. */
-    memset(scratch, 0, (size_t)(slab * radius * m.row_floats) * sizeof *scratch);
+    memset(scratch, 0, (size_t)(slab * z_slots * m.row_floats) * sizeof *scratch);
     m.z_fluxes = scratch + HALO;
-    m.y_rings = scratch + slab * radius * m.row_floats + 4 * radius * HALO;
-    m.halo_x_fluxes = scratch + 3 * slab * radius * m.row_floats + 2 * HALO;
+    m.y_rings = scratch + slab * z_slots * m.row_floats + 2 * y_slots * HALO;
+    m.halo_x_fluxes = scratch + slab * (y_slots + z_slots) * m.row_floats + 2 * HALO;
     m.x_fluxes = m.halo_x_fluxes + slab * m.row_floats;
-    m.partial_sums = m.x_fluxes + ttiw_x_flux_slots(radius) * rows * m.row_floats;
-    marches[radius - 1](&m);
+    m.partial_sums = m.x_fluxes + ttiw_x_flux_slots(stencil) * rows * m.row_floats;
+    (stencil.term == TTIW_TERM_CENTRED     ? march_centred
+     : stencil.term == TTIW_TERM_HIGH_PASS ? march_high_pass
+                                           : marches[radius - 1])(&m);
 }

@@ -1,6 +1,7 @@
 /* The item kernels for one instruction set, and that set's table. */
 #include "kernels.h"
 
+#define TTIW_HOST_KERNELS
 #include "items.h"
 
 #define RUN_ITEMS(name)                                                                                                \
@@ -19,8 +20,9 @@ static void run_items(ttiw_item_kernel kernel, const ttiw_task *task, const ttiw
         return;
     }
     switch (kernel) {
-        TTIW_ITEM_KERNELS(RUN_ITEMS)
-    default:
+        TTIW_BASIC_KERNELS(RUN_ITEMS)
+        TTIW_IMAGING_KERNELS(RUN_ITEMS)
+    default: /* Every step is fused. */
         break;
     }
 }

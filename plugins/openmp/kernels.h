@@ -36,22 +36,33 @@ static inline int64_t ttiw_scratch_row(int64_t length)
 
 #define TTIW_LONGEST_SLAB 3
 
-/* An update needs sums from radius - 1 planes behind, which must come from an earlier slab. */
-TTIW_FN int ttiw_slab_planes(int radius)
+/* An update needs sums from lag planes behind, which must come from an earlier slab. */
+TTIW_FN int ttiw_slab_planes(ttiw_stencil stencil)
 {
-    return TTIW_MAX(1, TTIW_MIN(radius - 1, TTIW_LONGEST_SLAB));
+    return TTIW_MAX(1, TTIW_MIN(ttiw_lag(stencil), TTIW_LONGEST_SLAB));
 }
 
-TTIW_FN int ttiw_x_flux_slots(int radius)
+TTIW_FN int ttiw_x_flux_slots(ttiw_stencil stencil)
 {
-    return 2 * radius - 1 + ttiw_slab_planes(radius);
+    return ttiw_halo(stencil) + ttiw_slab_planes(stencil);
+}
+
+TTIW_FN int ttiw_y_flux_slots(ttiw_stencil stencil)
+{
+    return ttiw_halo(stencil) + 1;
+}
+
+TTIW_FN int ttiw_z_flux_slots(ttiw_stencil stencil)
+{
+    return ttiw_lag(stencil) + 1;
 }
 
 /* Rings of x fluxes and of partial sums for each row of the block, and of all three fluxes for each plane of a slab. */
-static inline int64_t ttiw_scratch_floats(int radius, int64_t rows, int64_t length)
+static inline int64_t ttiw_scratch_floats(ttiw_stencil stencil, int64_t rows, int64_t length)
 {
+    int64_t for_a_plane = 1 + ttiw_y_flux_slots(stencil) + ttiw_z_flux_slots(stencil);
     return ttiw_scratch_row(length) *
-           ((ttiw_x_flux_slots(radius) + radius) * rows + (3 * (int64_t)radius + 1) * ttiw_slab_planes(radius));
+           ((ttiw_x_flux_slots(stencil) + stencil.radius) * rows + for_a_plane * ttiw_slab_planes(stencil));
 }
 
 #endif

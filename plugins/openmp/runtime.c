@@ -128,7 +128,7 @@ ttiw_status ttiw_runtime_open(const ttiw_host *host, const ttiw_problem *problem
     runtime->size_count = ttiw_list_block_sizes(layout, chosen.block, runtime->sizes);
     for (const ttiw_block_size *size = runtime->sizes; size < runtime->sizes + runtime->size_count; size++)
         runtime->thread_scratch =
-            TTIW_MAX(runtime->thread_scratch, ttiw_scratch_floats(layout->radius, size->rows, size->length));
+            TTIW_MAX(runtime->thread_scratch, ttiw_scratch_floats(ttiw_stencil_in(layout), size->rows, size->length));
     return ttiw_runtime_allocate(runtime, runtime->thread_scratch * runtime->team.threads, (void **)&runtime->scratch);
 }
 
@@ -240,7 +240,8 @@ ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, 
     launch job = describe_launch(runtime, task, buffers);
     job.kernel = kernel;
     job.items = items;
-    job.parts = items * (kernel == TTIW_KERNEL_record ? 64 : 1) < ITEMS_WORTH_A_THREAD ? 1 : runtime->team.threads;
+    int64_t weight = kernel == TTIW_KERNEL_record ? 64 : kernel >= TTIW_KERNEL_scatter_change ? 8 : 1;
+    job.parts = items * weight < ITEMS_WORTH_A_THREAD ? 1 : runtime->team.threads;
     ttiw_team_run(&runtime->team, job.parts, items >= LENGTHY_NODES, run_part, &job);
     return TTIW_OK;
 }

@@ -3,89 +3,85 @@
 
 #include "reference.h"
 
-static stiffness stiffness_slope(const rock *medium, int property)
+static stiffness stiffness_slope(const rock *medium, int image)
 {
-    double b = 1 / medium->property[TTIW_DENSITY], f = medium->property[TTIW_F], eta = medium->property[TTIW_ETA];
-    stiffness c = stiffness_of(medium);
-    switch (property) {
-    case TTIW_DENSITY:
-        return (stiffness){-b * c.isotropic_p, -b * c.isotropic_m, -b * c.alpha, -b * c.beta, -b * c.gamma};
-    case TTIW_EPSILON:
-        return (stiffness){.isotropic_p = 2 * b, .alpha = -2 * b};
-    case TTIW_ETA:
-        return (stiffness){.alpha = -2 * b * f * eta,
-                           .beta = b * f * (1 - 2 * eta * eta) / sqrt(1 - eta * eta),
-                           .gamma = 2 * b * f * eta};
-    default:
-        return (stiffness){0};
-    }
+    const double *property = medium->property;
+    double b = 1 / property[TTIW_DENSITY], f = property[TTIW_F], eta = property[TTIW_ETA];
+    double stretch = b * (f + 2 * property[TTIW_EPSILON]), turn = 2 * b * f * eta * sqrt(1 - eta * eta);
+    if (image == TTIW_IMAGE_STRETCH)
+        return (stiffness){.isotropic_p = stretch, .alpha = -stretch};
+    if (image == TTIW_IMAGE_MIXING)
+        return (stiffness){.alpha = -turn, .beta = b * f * (1 - 2 * eta * eta), .gamma = turn};
+    return stiffness_of(medium);
 }
 
-static double log_scale_slope(const rock *medium, int property)
+static int takes_part(const ttiw_pairing *pairing, int image)
 {
-    if (property == TTIW_VP)
-        return 2 / medium->property[TTIW_VP];
-    return property == TTIW_DENSITY ? 1 / medium->property[TTIW_DENSITY] : 0;
+    return (pairing->images >> image & 1) != 0;
 }
 
-static ttiw_box whole_grid(const ttiw_plan *plan)
+static void scatter_by_stiffness(ttiw_plan *plan, const ttiw_pairing *pairing, const term *t, int image)
 {
-    return (ttiw_box){{0, 0, 0}, {plan->problem.shape[0], plan->problem.shape[1], plan->problem.shape[2]}};
-}
-
-/* Adds scale div F, times a factor for each node if `property` is one, to a state's other time level. */
-static void add_divergence(ttiw_plan *plan, state *to, int property)
-{
-    ttiw_box grid = whole_grid(plan);
-    FOR_EACH_NODE(node, grid) {
+    const ttiw_box wider = flux_box(plan, &pairing->box);
+    FOR_EACH_NODE(node, wider) {
         int64_t at = index_of(plan, node);
-        double factor = scale_of(plan, &plan->medium[at]);
-        if (property >= 0)
-            factor *= log_scale_slope(&plan->medium[at], property) * plan->images[property][at];
-        for (int field = 0; field < 2; field++)
-            to->other[field][at] += factor * divergence_at(plan, field, node);
+        vectors gradient = gradient_at(plan, t, plan->states[pairing->forward].other, node);
+        for (int k = 0; k < 6; k++)
+            gradient.of[k / 3][k % 3] *= plan->images[image][at];
+        plan->flux[at] = flux_of(t, &plan->medium[at], stiffness_slope(&plan->medium[at], image), &gradient);
     }
+    add_divergence(plan, t, &pairing->box, plan->states[pairing->partner].now);
 }
 
-ttiw_status reference_scatter(ttiw_plan *plan, int32_t to_state, int32_t from_state)
+ttiw_status reference_scatter(ttiw_plan *plan, const ttiw_pairing *pairing)
 {
-    ttiw_box grid = whole_grid(plan);
-    double *const *u = plan->states[from_state].now;
-    for (int property = 0; property < TTIW_PROPERTY_COUNT; property++) {
-        if (!plan->images[property])
-            continue;
-        store_fluxes(plan, u, &grid);
-        add_divergence(plan, &plan->states[to_state], property);
-        FOR_EACH_NODE(node, grid) {
-            int64_t at = index_of(plan, node);
-            vectors gradient = gradient_at(plan, u, node);
-            for (int k = 0; k < 6; k++)
-                gradient.of[k / 3][k % 3] *= plan->images[property][at];
-            plan->flux[at] = flux_of(&plan->medium[at], stiffness_slope(&plan->medium[at], property), &gradient);
+    for (int image = TTIW_IMAGE_BUOYANCY; image <= TTIW_IMAGE_MIXING; image++)
+        for (int k = 0; k < plan->term_count && takes_part(pairing, image); k++)
+            scatter_by_stiffness(plan, pairing, &plan->terms[k], image);
+
+    const state *u = &plan->states[pairing->forward], *scattered = &plan->states[pairing->partner];
+    FOR_EACH_NODE(node, pairing->box) {
+        int64_t at = index_of(plan, node);
+        for (int field = 0; field < 2 && takes_part(pairing, TTIW_IMAGE_MODULUS); field++) {
+            double amount = plan->images[TTIW_IMAGE_MODULUS][at] * (u->now[field][at] - u->other[field][at]);
+            scattered->now[field][at] += amount;
+            scattered->other[field][at] += amount;
         }
-        add_divergence(plan, &plan->states[to_state], -1);
     }
     return TTIW_OK;
 }
 
-ttiw_status reference_correlate(ttiw_plan *plan, int32_t forward_state, int32_t adjoint_state)
+static void correlate_gradients(ttiw_plan *plan, const ttiw_pairing *pairing, const term *t, const int64_t node[3])
 {
-    ttiw_box grid = whole_grid(plan);
-    double *const *u = plan->states[forward_state].now, *const *v = plan->states[adjoint_state].now;
-    store_fluxes(plan, u, &grid);
-    FOR_EACH_NODE(node, grid) {
+    int64_t at = index_of(plan, node);
+    double share = plan->problem.free_surface && node[2] == 0 && !t->staggered ? 0.5 : 1;
+    vectors of_u = gradient_at(plan, t, plan->states[pairing->forward].other, node);
+    vectors of_v = gradient_at(plan, t, plan->states[pairing->partner].now, node);
+    for (int image = TTIW_IMAGE_BUOYANCY; image <= TTIW_IMAGE_MIXING; image++) {
+        if (!takes_part(pairing, image))
+            continue;
+        vectors flux = flux_of(t, &plan->medium[at], stiffness_slope(&plan->medium[at], image), &of_u);
+        for (int k = 0; k < 6; k++)
+            plan->images[image][at] -= share * of_v.of[k / 3][k % 3] * flux.of[k / 3][k % 3];
+    }
+}
+
+ttiw_status reference_correlate(ttiw_plan *plan, const ttiw_pairing *pairing)
+{
+    const state *u = &plan->states[pairing->forward], *v = &plan->states[pairing->partner];
+    const int needs_gradients = (pairing->images & ~(1u << TTIW_IMAGE_MODULUS | 1u << TTIW_IMAGE_ENERGY)) != 0;
+    FOR_EACH_NODE(node, pairing->box) {
         int64_t at = index_of(plan, node);
-        const rock *medium = &plan->medium[at];
-        vectors gradient_u = gradient_at(plan, u, node), gradient_v = gradient_at(plan, v, node);
-        double through_scale = v[0][at] * divergence_at(plan, 0, node) + v[1][at] * divergence_at(plan, 1, node);
-        for (int property = 0; property < TTIW_PROPERTY_COUNT; property++) {
-            if (!plan->images[property])
-                continue;
-            plan->images[property][at] += log_scale_slope(medium, property) * through_scale;
-            vectors flux = flux_of(medium, stiffness_slope(medium, property), &gradient_u);
-            for (int k = 0; k < 6; k++)
-                plan->images[property][at] -= gradient_v.of[k / 3][k % 3] * flux.of[k / 3][k % 3];
+        double w = plan->problem.dt * plan->medium[at].property[TTIW_DAMPING];
+        for (int field = 0; field < 2; field++) {
+            double change = u->now[field][at] - u->other[field][at];
+            if (takes_part(pairing, TTIW_IMAGE_MODULUS))
+                plan->images[TTIW_IMAGE_MODULUS][at] += change * (v->now[field][at] - (1 - w) * v->other[field][at]);
+            if (takes_part(pairing, TTIW_IMAGE_ENERGY))
+                plan->images[TTIW_IMAGE_ENERGY][at] += change * change;
         }
+        for (int k = 0; k < plan->term_count && needs_gradients; k++)
+            correlate_gradients(plan, pairing, &plan->terms[k], node);
     }
     return TTIW_OK;
 }

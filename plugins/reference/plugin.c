@@ -32,8 +32,8 @@ static int64_t arrays_of(const ttiw_problem *problem)
 
 static ttiw_status estimate(const ttiw_host *host, const ttiw_problem *problem, int64_t *bytes)
 {
-    if (problem->scheme != TTIW_SCHEME_STAGGERED)
-        return host->fail(host, TTIW_ERR_UNSUPPORTED, "only the staggered scheme is implemented");
+    if (problem->scheme != TTIW_SCHEME_STAGGERED && problem->scheme != TTIW_SCHEME_COLLOCATED)
+        return host->fail(host, TTIW_ERR_UNSUPPORTED, "scheme %d is unknown here", problem->scheme);
     int64_t node_bytes = (int64_t)(sizeof(rock) + sizeof(vectors)) + arrays_of(problem) * (int64_t)sizeof(double);
     *bytes = problem->shape[0] * problem->shape[1] * problem->shape[2] * node_bytes;
     return TTIW_OK;
@@ -53,9 +53,9 @@ static void share_out_memory(ttiw_plan *plan)
     double *next = plan->memory;
     for (int32_t s = 0; s < plan->problem.states; s++, next += 4 * plan->nodes)
         plan->states[s] = (state){{next, next + plan->nodes}, {next + 2 * plan->nodes, next + 3 * plan->nodes}};
-    for (int property = 0; property < TTIW_PROPERTY_COUNT; property++) {
-        if (plan->problem.imaged >> property & 1) {
-            plan->images[property] = next;
+    for (int image = 0; image < TTIW_IMAGE_COUNT; image++) {
+        if (plan->problem.imaged >> image & 1) {
+            plan->images[image] = next;
             next += plan->nodes;
         }
     }
@@ -75,7 +75,7 @@ static ttiw_status create(const ttiw_host *host, const ttiw_problem *problem, tt
     plan->stride[1] = problem->shape[2];
     plan->stride[0] = problem->shape[1] * problem->shape[2];
     plan->nodes = problem->shape[0] * plan->stride[0];
-    compute_weights(problem->order, plan->weights);
+    choose_terms(plan);
 
     plan->medium = calloc((size_t)plan->nodes, sizeof *plan->medium);
     plan->flux = calloc((size_t)plan->nodes, sizeof *plan->flux);

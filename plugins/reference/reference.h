@@ -7,7 +7,7 @@
 
 #include <ttiwave/plugin.h>
 
-/* What multiplies the gradients in the flux, or the derivative of that by one property. */
+/* What multiplies the gradients in the flux, or the derivative of that by one parameter. */
 typedef struct stiffness {
     double isotropic_p, isotropic_m, alpha, beta, gamma;
 } stiffness;
@@ -22,6 +22,13 @@ typedef struct vectors {
     double of[2][3];
 } vectors;
 
+/* One div(C grad) of the operator. Its gradient is the sum of weights[j - 1] (u[i + j] - u[i - j + staggered]). */
+typedef struct term {
+    double weights[8];
+    int staggered; /* 1 or 0. */
+    int coupled;   /* If not, n.grad u keeps only the flux's own axis. */
+} term;
+
 typedef struct state {
     double *now[2], *other[2];
 } state;
@@ -29,11 +36,12 @@ typedef struct state {
 struct ttiw_plan {
     ttiw_problem problem;
     int64_t stride[3], nodes;
-    double weights[8];
+    term terms[2];
+    int term_count;
     rock *medium;
     vectors *flux;
     state *states;
-    double *images[TTIW_PROPERTY_COUNT];
+    double *images[TTIW_IMAGE_COUNT];
     double *memory; /* Holds the states and the images. */
 };
 
@@ -47,16 +55,17 @@ static inline int64_t index_of(const ttiw_plan *plan, const int64_t node[3])
     return node[0] * plan->stride[0] + node[1] * plan->stride[1] + node[2];
 }
 
-void compute_weights(int order, double *weights);
+void choose_terms(ttiw_plan *plan);
 stiffness stiffness_of(const rock *medium);
 double scale_of(const ttiw_plan *plan, const rock *medium);
-vectors gradient_at(const ttiw_plan *plan, double *const fields[2], const int64_t node[3]);
-vectors flux_of(const rock *medium, stiffness c, const vectors *gradient);
-void store_fluxes(ttiw_plan *plan, double *const fields[2], const ttiw_box *box);
-double divergence_at(const ttiw_plan *plan, int field, const int64_t node[3]);
+ttiw_box flux_box(const ttiw_plan *plan, const ttiw_box *box);
+vectors gradient_at(const ttiw_plan *plan, const term *t, double *const fields[2], const int64_t node[3]);
+vectors flux_of(const term *t, const rock *medium, stiffness c, const vectors *gradient);
+/* Adds scale times the divergence of the plan's fluxes to two fields. */
+void add_divergence(const ttiw_plan *plan, const term *t, const ttiw_box *box, double *const fields[2]);
 
 ttiw_status reference_step(ttiw_plan *plan, ttiw_states states, const ttiw_box *box);
-ttiw_status reference_scatter(ttiw_plan *plan, int32_t to_state, int32_t from_state);
-ttiw_status reference_correlate(ttiw_plan *plan, int32_t forward_state, int32_t adjoint_state);
+ttiw_status reference_scatter(ttiw_plan *plan, const ttiw_pairing *pairing);
+ttiw_status reference_correlate(ttiw_plan *plan, const ttiw_pairing *pairing);
 
 #endif

@@ -1,0 +1,242 @@
+/*
+ * The kernels of scatter and correlate, which plugin.h defines. An item is a run of nodes along z: one on a GPU, and
+ * on a CPU enough to fill vectors. The modulus needs no stencil, since a step's own change holds its divergence:
+ * correlating it moves 44 bytes a node.
+ */
+#ifndef TTIW_IMAGING_H
+#define TTIW_IMAGING_H
+
+#include "physics.h"
+
+/* A CPU's loops are vectorised, so copies of the long ones would only slow the build. */
+#if defined(TTIW_HOST_KERNELS)
+#define TTIW_RUN TTIW_HOST_RUN
+#define TTIW_RUN_FN static __attribute__((noinline))
+#define TTIW_INDEPENDENT _Pragma("GCC ivdep")
+#else
+#define TTIW_RUN 1
+#define TTIW_RUN_FN TTIW_FN
+#define TTIW_INDEPENDENT
+#endif
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the index.
+#define TTIW_FOR_RUN(index, run)                                                                                       \
+    TTIW_INDEPENDENT for (int index = 0; (index) < (TTIW_RUN > 1 ? (run).count : 1); (index)++)
+
+typedef struct ttiw_run {
+    int x, y, z, count;
+} ttiw_run;
+
+TTIW_HOST_FN uint32_t ttiw_runs_in_row(const ttiw_task *task, int length)
+{
+    return (uint32_t)(task->hi[2] - task->lo[2] - 1) / (uint32_t)length + 1;
+}
+
+/* The host keeps boxes under 2^32 nodes. */
+TTIW_FN ttiw_run ttiw_locate_run(const ttiw_task *task, int64_t item)
+{
+    uint32_t runs = ttiw_runs_in_row(task, TTIW_RUN), ny = (uint32_t)(task->hi[1] - task->lo[1]),
+             row = (uint32_t)item / runs;
+    ttiw_run run = {(int)task->lo[0] + (int)(row / ny), (int)task->lo[1] + (int)(row % ny),
+                    (int)task->lo[2] + (int)((uint32_t)item % runs) * TTIW_RUN, TTIW_RUN};
+    if (run.z + TTIW_RUN > (int)task->hi[2])
+        run.count = (int)task->hi[2] - run.z;
+    return run;
+}
+
+/* `level` is TTIW_NOW or TTIW_OTHER, plus 1 for m. */
+TTIW_FN TTIW_GLOBAL float *ttiw_forward_run(const ttiw_task *task, const ttiw_arrays *arrays, int level, ttiw_run run)
+{
+    return arrays->at[level] + ttiw_field_index(&task->layout, task->first_state, run.x, run.y, run.z);
+}
+
+TTIW_FN TTIW_GLOBAL float *ttiw_partner_run(const ttiw_task *task, const ttiw_arrays *arrays, int level, ttiw_run run)
+{
+    return (task->partner_swapped ? arrays->at[level ^ TTIW_OTHER] : arrays->at[level]) +
+           ttiw_field_index(&task->layout, task->partner, run.x, run.y, run.z);
+}
+
+TTIW_FN TTIW_GLOBAL float *ttiw_image_run(const ttiw_task *task, const ttiw_arrays *arrays, int image, ttiw_run run)
+{
+    return arrays->at[TTIW_TABLE] + task->image_origins[image] + run.x * task->layout.stride[0] +
+           run.y * task->layout.stride[1] + run.z;
+}
+
+TTIW_FN TTIW_GLOBAL const float *ttiw_coefficient_run(const ttiw_task *task, const ttiw_arrays *arrays, int c,
+                                                      ttiw_run run)
+{
+    return arrays->at[TTIW_MEDIUM + c] + ttiw_coefficient_index(&task->layout, c, run.x, run.y, run.z);
+}
+
+/* The six scattered fluxes lie in the work buffer as six states of a field would. */
+TTIW_FN TTIW_GLOBAL float *ttiw_flux_run(const ttiw_task *task, const ttiw_arrays *arrays, int flux, ttiw_run run)
+{
+    return arrays->at[TTIW_WORK] + ttiw_field_index(&task->layout, flux, run.x, run.y, run.z);
+}
+
+/* Adds the gradient of a field along an axis, or the divergence of a flux, to sums. */
+TTIW_RUN_FN void ttiw_add_difference(const ttiw_layout *layout, TTIW_GLOBAL const float *u, bool is_flux, int axis,
+                                     ttiw_run run, float *sums)
+{
+    const ttiw_stencil stencil = ttiw_stencil_in(layout);
+    const int stride = axis == 2 ? 1 : (int)layout->stride[axis % 2], shift = is_flux ? 1 - ttiw_gap(stencil) : 0;
+    for (int j = 0; j < stencil.radius && layout->shape[axis] > 1; j++) {
+        const float weight = layout->weights[axis][j];
+        const int ahead = j + 1 - shift, back = j + ttiw_gap(stencil) + shift;
+        TTIW_FOR_RUN(n, run)
+            sums[n] = ttiw_fmaf(weight, u[n + ahead * stride] - u[n - back * stride], sums[n]);
+        /* Above a free surface that read the padding's zeros, and the mirror image is still owed. */
+        for (int n = 0; axis == 2 && layout->free_surface && n < TTIW_RUN && n < run.count && run.z + n < back; n++)
+            sums[n] += (is_flux ? -weight : weight) * u[back - n - 2 * run.z - shift];
+    }
+}
+
+typedef struct ttiw_run_vectors {
+    float of[2][3][TTIW_RUN]; /* p and m, along each axis. */
+} ttiw_run_vectors;
+
+TTIW_RUN_FN void ttiw_run_gradients(const ttiw_layout *layout, TTIW_GLOBAL const float *p, TTIW_GLOBAL const float *m,
+                                    ttiw_run run, ttiw_run_vectors *gradients)
+{
+    TTIW_FOR(k, 6) {
+        TTIW_FOR_RUN(n, run)
+            gradients->of[k / 3][k % 3][n] = 0;
+        ttiw_add_difference(layout, k < 3 ? p : m, false, k % 3, run, gradients->of[k / 3][k % 3]);
+    }
+}
+
+TTIW_FN void ttiw_run_slopes_of_term(const ttiw_task *task, const ttiw_arrays *arrays, int term, int parameter,
+                                     ttiw_run run, const ttiw_run_vectors *gradients, ttiw_run_vectors *fluxes)
+{
+    TTIW_GLOBAL const float *medium[TTIW_FLUX_COEFFICIENTS];
+    TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+        medium[k] = ttiw_coefficient_run(task, arrays, k, run);
+    TTIW_FOR_RUN(n, run) {
+        float c[TTIW_FLUX_COEFFICIENTS], flux[2][3];
+        TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+            c[k] = medium[k][n];
+        TTIW_FOR(k, 6)
+            flux[k / 3][k % 3] = gradients->of[k / 3][k % 3][n];
+        ttiw_flux_slope(term, parameter, c, flux[0], flux[1]);
+        TTIW_FOR(k, 6)
+            fluxes->of[k / 3][k % 3][n] = flux[k / 3][k % 3];
+    }
+}
+
+/* The derivatives of the fluxes by a parameter. The choice of term stays outside the loop. */
+TTIW_FN void ttiw_run_slopes(const ttiw_task *task, const ttiw_arrays *arrays, int parameter, ttiw_run run,
+                             const ttiw_run_vectors *gradients, ttiw_run_vectors *fluxes)
+{
+    if (task->layout.term == TTIW_TERM_HIGH_PASS)
+        ttiw_run_slopes_of_term(task, arrays, TTIW_TERM_HIGH_PASS, parameter, run, gradients, fluxes);
+    else
+        ttiw_run_slopes_of_term(task, arrays, TTIW_TERM_STAGGERED, parameter, run, gradients, fluxes);
+}
+
+TTIW_ITEM(scatter_change)
+{
+    const ttiw_run run = ttiw_locate_run(task, item);
+    TTIW_GLOBAL const float *modulus = ttiw_image_run(task, arrays, TTIW_MODULUS, run);
+    TTIW_FOR(u, 2) {
+        TTIW_GLOBAL const float *now = ttiw_forward_run(task, arrays, TTIW_NOW + u, run),
+                                *before = ttiw_forward_run(task, arrays, TTIW_OTHER + u, run);
+        TTIW_GLOBAL float *newer = ttiw_partner_run(task, arrays, TTIW_NOW + u, run),
+                          *older = ttiw_partner_run(task, arrays, TTIW_OTHER + u, run);
+        TTIW_FOR_RUN(n, run) {
+            float amount = modulus[n] * (now[n] - before[n]), old = older[n];
+            newer[n] += amount;
+            older[n] = old + amount;
+        }
+    }
+}
+
+TTIW_ITEM(scatter_flux)
+{
+    const ttiw_run run = ttiw_locate_run(task, item);
+    ttiw_run_vectors gradients, slopes, sums = {{{{0}}}};
+    ttiw_run_gradients(&task->layout, ttiw_forward_run(task, arrays, TTIW_OTHER, run),
+                       ttiw_forward_run(task, arrays, TTIW_OTHER + 1, run), run, &gradients);
+    TTIW_FOR(k, 3) {
+        if (task->image_origins[TTIW_BUOYANCY + k] < 0)
+            continue;
+        TTIW_GLOBAL const float *image = ttiw_image_run(task, arrays, TTIW_BUOYANCY + k, run);
+        ttiw_run_slopes(task, arrays, TTIW_BUOYANCY + k, run, &gradients, &slopes);
+        TTIW_FOR_RUN(n, run)
+            TTIW_FOR(f, 6)
+                sums.of[f / 3][f % 3][n] += image[n] * slopes.of[f / 3][f % 3][n];
+    }
+    TTIW_FOR(f, 6) {
+        TTIW_GLOBAL float *to = ttiw_flux_run(task, arrays, f, run);
+        TTIW_FOR_RUN(n, run)
+            to[n] = sums.of[f / 3][f % 3][n];
+    }
+}
+
+TTIW_ITEM(scatter_divergence)
+{
+    const ttiw_run run = ttiw_locate_run(task, item);
+    TTIW_GLOBAL const float *scale = ttiw_coefficient_run(task, arrays, TTIW_SCALE, run);
+    TTIW_FOR(u, 2) {
+        float divergence[TTIW_RUN] = {0};
+        TTIW_FOR(a, 3)
+            ttiw_add_difference(&task->layout, ttiw_flux_run(task, arrays, 3 * u + a, run), true, a, run, divergence);
+        TTIW_GLOBAL float *to = ttiw_partner_run(task, arrays, TTIW_NOW + u, run);
+        TTIW_FOR_RUN(n, run)
+            to[n] = ttiw_fmaf(scale[n], divergence[n], to[n]);
+    }
+}
+
+TTIW_FN void ttiw_add_to_image(const ttiw_task *task, const ttiw_arrays *arrays, int image, ttiw_run run,
+                               const float *amounts)
+{
+    if (task->image_origins[image] < 0)
+        return;
+    TTIW_GLOBAL float *to = ttiw_image_run(task, arrays, image, run);
+    TTIW_FOR_RUN(n, run)
+        to[n] += amounts[n];
+}
+
+TTIW_ITEM(correlate_change)
+{
+    const ttiw_run run = ttiw_locate_run(task, item);
+    TTIW_GLOBAL const float *w = ttiw_coefficient_run(task, arrays, TTIW_W, run);
+    float products[TTIW_RUN] = {0}, squares[TTIW_RUN] = {0};
+    TTIW_FOR(u, 2) {
+        TTIW_GLOBAL const float *now = ttiw_forward_run(task, arrays, TTIW_NOW + u, run),
+                                *before = ttiw_forward_run(task, arrays, TTIW_OTHER + u, run);
+        TTIW_GLOBAL const float *newer = ttiw_partner_run(task, arrays, TTIW_NOW + u, run),
+                                *older = ttiw_partner_run(task, arrays, TTIW_OTHER + u, run);
+        TTIW_FOR_RUN(n, run) {
+            float change = now[n] - before[n];
+            products[n] = ttiw_fmaf(change, ttiw_fmaf(w[n], older[n], newer[n] - older[n]), products[n]);
+            squares[n] = ttiw_fmaf(change, change, squares[n]);
+        }
+    }
+    ttiw_add_to_image(task, arrays, TTIW_MODULUS, run, products);
+    ttiw_add_to_image(task, arrays, TTIW_ENERGY, run, squares);
+}
+
+TTIW_ITEM(correlate_gradients)
+{
+    const ttiw_layout *layout = &task->layout;
+    const ttiw_run run = ttiw_locate_run(task, item);
+    ttiw_run_vectors forward, adjoint, slopes;
+    ttiw_run_gradients(layout, ttiw_forward_run(task, arrays, TTIW_OTHER, run),
+                       ttiw_forward_run(task, arrays, TTIW_OTHER + 1, run), run, &forward);
+    ttiw_run_gradients(layout, ttiw_partner_run(task, arrays, TTIW_NOW, run),
+                       ttiw_partner_run(task, arrays, TTIW_NOW + 1, run), run, &adjoint);
+    TTIW_FOR(k, 3) {
+        if (task->image_origins[TTIW_BUOYANCY + k] < 0)
+            continue;
+        float sums[TTIW_RUN] = {0};
+        ttiw_run_slopes(task, arrays, TTIW_BUOYANCY + k, run, &forward, &slopes);
+        TTIW_FOR_RUN(n, run)
+            TTIW_FOR(f, 6)
+                sums[n] = ttiw_fmaf(-adjoint.of[f / 3][f % 3][n], slopes.of[f / 3][f % 3][n], sums[n]);
+        if (layout->free_surface && layout->term == TTIW_TERM_CENTRED && run.z == 0)
+            sums[0] /= 2;
+        ttiw_add_to_image(task, arrays, TTIW_BUOYANCY + k, run, sums);
+    }
+}
+
+#endif
