@@ -106,7 +106,7 @@ def test_an_opencl_kernel_can_be_dumped_edited_and_run():
 
 
 @pytest.mark.parametrize("backend", FLOAT32_BACKENDS)
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(11))
 def test_random_shapes(backend, seed):
     require(backend)
     random = np.random.default_rng(seed)
@@ -117,6 +117,7 @@ def test_random_shapes(backend, seed):
     job |= {"solver.order": random.choice([2, 4, 6, 8, 8, 8, 12, 16]), "boundary.absorbing": random.choice([0, 0, 3])}
     job |= {"boundary.free_surface": random.choice(["yes", "no"]), "source.position": far * random.uniform(0.2, 1, 3)}
     job |= {"receivers.line": [0, 0, 0, *far, 9], "model.q": 50}
+    job |= {"solver.scheme": "collocated", "solver.order": 8, "time.dt": 0.0005} if seed >= 8 else {}
     assert error(model(job | {"solver.backend": backend}), model(job | {"solver.backend": "reference"})) < 1e-5
 
 
@@ -172,8 +173,20 @@ def test_tuning_changes_no_bit_and_survives_any_cache(backend, tmp_path, monkeyp
         {"model.vp": "layers 340 40 1500", "model.density": "layers 1.2 40 1000", "boundary.free_surface": "no"},
         {"source.delay": 0, "grid.spacing": "10 10 14"},
         ROUGH,
+        {"solver.scheme": "collocated", "model.epsilon": 0.4, "model.delta": 0.1, "model.tilt": 50},
+        ROUGH | {"solver.scheme": "collocated", "source.frequency": 8},
     ],
-    ids=["uniform", "order 2", "tilted", "fast layer", "air", "abrupt source", "rough"],
+    ids=[
+        "uniform",
+        "order 2",
+        "tilted",
+        "fast layer",
+        "air",
+        "abrupt source",
+        "rough",
+        "collocated",
+        "rough collocated",
+    ],
 )
 def test_the_adaptive_box_leaves_the_traces_as_they_are(medium):
     job = {
