@@ -22,12 +22,20 @@ threads = dependency('threads')
 public_include = include_directories('include')
 common_include = include_directories('plugins/common')
 plugin_install_dir = get_option('libdir') / 'ttiwave'
-
-install_headers('include/ttiwave/ttiwave.h', 'include/ttiwave/plugin.h', subdir: 'ttiwave')
+if get_option('python')
+  python = import('python').find_installation(pure: false)
+  plugin_install_dir = python.get_install_dir() / 'ttiwave' / 'ttiwave'
+endif
 
 subdir('core')
 subdir('plugins')
+summary(built_backends, section: 'Backends', bool_yn: true)
+if get_option('python')
+  subdir('python')
+  subdir_done()
+endif
 subdir('cli')
+install_headers('include/ttiwave/ttiwave.h', 'include/ttiwave/plugin.h', subdir: 'ttiwave')
 
 # Targets that users run sit at the top of the build tree, with plugins/ beside them.
 libttiwave = shared_library(
@@ -54,5 +62,3 @@ import('pkgconfig').generate(
 if not meson.is_subproject()
   subdir('tests')
 endif
-
-summary(built_backends, section: 'Backends', bool_yn: true)

@@ -109,6 +109,7 @@ short_text as_shape(const int64_t shape[3]);
 /* ---- The commands ---- */
 
 ttiw_status command_run(const invocation *call);
+ttiw_status command_migrate(const invocation *call);
 ttiw_status command_check(const invocation *call);
 ttiw_status command_bench(const invocation *call);
 ttiw_status command_compare(const invocation *call);

@@ -16,6 +16,7 @@ enum { EXIT_BAD_INPUT = 2 };
 
 static const command commands[] = {
     {"run", "JOB.ini", "Model the shots", command_run, 1, 1, SOLVING},
+    {"migrate", "JOB.ini", "Migrate shot records in reverse time", command_migrate, 1, 1, SOLVING},
     {"check", "JOB.ini", "Validate a job, and show what it resolves to; run nothing", command_check, 1, 1, SOLVING},
     {"bench", "", "Time the standard benchmark, and check its result", command_bench, 0, 0, TIMING},
     {"compare", "[JOB.ini]", "Every usable backend on the same work: speed and agreement", command_compare, 0, 1,
@@ -31,7 +32,7 @@ static const command commands[] = {
 
 static void print_help(FILE *out)
 {
-    fprintf(out, "ttiwave models seismic waves in tilted transversely isotropic media.\n\n"
+    fprintf(out, "ttiwave models and migrates seismic waves in tilted transversely isotropic media.\n\n"
                  "Usage: ttiwave COMMAND [OPTION...] [section.key=value...]\n\n");
     for (size_t k = 0; k < TTIW_LENGTH(commands); k++)
         fprintf(out, "  %-8s %-10s %s\n", commands[k].name, commands[k].operands, commands[k].purpose);

@@ -1,8 +1,10 @@
-/* `run` and `check`: two clients of the public API, which differ in whether they model anything. */
+/* `run`, `migrate` and `check`: clients of the public API, which differ in what they do with a solver. */
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
+#include "config/job.h"
 #include "json.h"
 
 static const struct {
@@ -20,11 +22,21 @@ static bool take_line(const char **cursor, char *line)
     return length > 0;
 }
 
-static ttiw_status open_solver(const invocation *call, ttiw_solver **solver, ttiw_summary *summary)
+typedef enum { TO_MODEL, TO_MIGRATE, TO_CHECK } purpose;
+
+/* A job that says both is checked as the step that comes next: migration, once the records exist. */
+static bool migrates(const ttiw_job *job, purpose wanted)
+{
+    const char *data = ttiw_job_value(job, TTIW_KEY_DATA)->path;
+    return wanted == TO_CHECK ? data && (!ttiw_job_given(job, TTIW_KEY_TRACES) || access(data, F_OK) == 0)
+                              : wanted == TO_MIGRATE;
+}
+
+static ttiw_status open_solver(const invocation *call, purpose wanted, ttiw_solver **solver, ttiw_summary *summary)
 {
     SCOPED_JOB ttiw_job *job = NULL;
     TTIW_TRY(load_job(call, call->operands[0], &job));
-    TTIW_TRY(ttiw_solver_create(job, solver));
+    TTIW_TRY((migrates(job, wanted) ? ttiw_solver_create_migration : ttiw_solver_create)(job, solver));
     *summary = (ttiw_summary){.struct_size = sizeof *summary};
     return ttiw_solver_summary(*solver, summary);
 }
@@ -61,6 +73,10 @@ static json start_summary(const ttiw_solver *solver, const ttiw_summary *summary
     json_integer(&out, "device_bytes", summary->device_bytes);
     json_integer(&out, "output_bytes", summary->output_bytes);
     json_text(&out, "output", summary->output);
+    json_text(&out, "storage", summary->storage);
+    json_integer(&out, "storage_bytes", summary->storage_bytes);
+    json_integer(&out, "stored_states", summary->stored_states);
+    json_number(&out, "forward_sweeps", summary->storage ? summary->forward_sweeps : 1);
     json_list(&out, "advice");
     char line[TTIW_MESSAGE_BYTES];
     for (const char *rest = summary->advice; take_line(&rest, line);)
@@ -96,10 +112,13 @@ static void print_summary(const ttiw_solver *solver, const ttiw_summary *s)
            s->traces, s->samples, s->sample_interval);
     printf("solver      %s, order %d, with %s on %s\n", s->scheme, s->order, s->backend, s->device_name);
     printf("memory      %s\n", in_bytes((double)s->device_bytes).text);
+    if (s->storage)
+        printf("migration   keeps %s more (%s), and takes each forward step %.3g times\n",
+               in_bytes((double)s->storage_bytes).text, s->storage, s->forward_sweeps);
     if (s->output)
         printf("disk        %s, for %s\n", in_bytes((double)s->output_bytes).text, s->output);
     else
-        printf("disk        none: to run this job, give output.traces\n");
+        printf("disk        none: to run this job, give output.%s\n", s->storage ? "image" : "traces");
     char line[TTIW_MESSAGE_BYTES];
     for (const char *rest = s->advice; take_line(&rest, line);)
         printf("advice      %s\n", line);
@@ -109,7 +128,7 @@ ttiw_status command_check(const invocation *call)
 {
     SCOPED_SOLVER ttiw_solver *solver = NULL;
     ttiw_summary summary;
-    TTIW_TRY(open_solver(call, &solver, &summary));
+    TTIW_TRY(open_solver(call, TO_CHECK, &solver, &summary));
     if (has_flag(call, FLAG_JSON)) {
         json out = start_summary(solver, &summary);
         json_close(&out);
@@ -119,11 +138,11 @@ ttiw_status command_check(const invocation *call)
     return TTIW_OK;
 }
 
-ttiw_status command_run(const invocation *call)
+static ttiw_status run_survey(const invocation *call, purpose wanted)
 {
     SCOPED_SOLVER ttiw_solver *solver = NULL;
     ttiw_summary summary;
-    TTIW_TRY(open_solver(call, &solver, &summary));
+    TTIW_TRY(open_solver(call, wanted, &solver, &summary));
     if (summary.output)
         note("%" PRId64 " shot(s) of %" PRId64 " steps on %s nodes, with %s on %s", summary.shots, summary.steps,
              as_shape(summary.padded_shape).text, summary.backend, summary.device_name);
@@ -138,9 +157,9 @@ ttiw_status command_run(const invocation *call)
     ttiw_statistics done = {.struct_size = sizeof done};
     TTIW_TRY(ttiw_solver_statistics(solver, &done));
     double rate = done.step_seconds > 0 ? done.node_steps / done.step_seconds / 1e9 : 0;
-    note("wrote %s: %" PRId64 " traces of %" PRId64 " samples; set-up %s, stepping %s at %.3g GPts/s", summary.output,
-         summary.traces, summary.samples, in_seconds(done.setup_seconds).text, in_seconds(done.step_seconds).text,
-         rate);
+    note("wrote %s%s %" PRId64 " traces of %" PRId64 " samples; set-up %s, stepping %s at %.3g GPts/s", summary.output,
+         wanted == TO_MIGRATE ? ", its raw image and its illumination from" : ":", summary.traces, summary.samples,
+         in_seconds(done.setup_seconds).text, in_seconds(done.step_seconds).text, rate);
     if (has_flag(call, FLAG_JSON)) {
         json out = start_summary(solver, &summary);
         json_integer(&out, "resumed_shots", done.resumed_shots);
@@ -151,4 +170,14 @@ ttiw_status command_run(const invocation *call)
         json_close(&out);
     }
     return TTIW_OK;
+}
+
+ttiw_status command_run(const invocation *call)
+{
+    return run_survey(call, TO_MODEL);
+}
+
+ttiw_status command_migrate(const invocation *call)
+{
+    return run_survey(call, TO_MIGRATE);
 }

@@ -1,13 +1,17 @@
 import os
 
 import pytest
+from support import BUILD, ROOT
+
+os.environ["TTIWAVE_LIBRARY"] = str(BUILD / "libttiwave.so")
+os.environ["PYTHONPATH"] = str(ROOT / "python")
+os.environ["OMP_WAIT_POLICY"] = "passive"  # Tests run side by side, and share the cores.
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["POCL_CACHE_DIR"] = str(tmp_path_factory.mktemp("pocl"))
-    os.environ["OMP_WAIT_POLICY"] = "passive"  # Tests run side by side, and share the cores.
     os.environ.pop("TTIWAVE_PLUGIN_PATH", None)
 
 

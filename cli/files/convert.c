@@ -22,32 +22,21 @@ static bool has_headers(ttiw_format_id format)
 
 static ttiw_status describe_grid(const input *in, ttiw_dataset *dataset)
 {
-    static const char *const labels[] = {"x", "y", "z"};
+
     const ttiw_grid *grid = &in->model.grid;
     if (in->kind == KIND_SNAPSHOTS && has_headers(dataset->format))
         return ttiw_refuse(in->ctx, "snapshots do not fit %s; use .npy or .rsf", ttiw_format_name(dataset->format));
-    if (dataset->format == TTIW_SU && grid->shape[0] > 1 && grid->shape[1] > 1)
-        return ttiw_refuse(in->ctx, "SU has no place for a 3-D volume's line numbers; use .sgy, .rsf or .npy");
+
     if (in->kind == KIND_SNAPSHOTS)
         dataset->axes[dataset->rank++] = (ttiw_axis){in->stored.frames, 0, 0, "frame", ""};
-    for (int a = 0; a < 3; a++) {
+    for (int a = 0; a < 3; a++)
         if (has_headers(dataset->format) && grid->shape[a] > 1 && grid->spacing[a] <= 0)
             return ttiw_refuse(in->ctx, "%s does not hold its spacing, which %s needs; add grid.spacing=METRES",
                                in->path, ttiw_format_name(dataset->format));
-        if (a != 1 || grid->shape[a] > 1 || in->kind == KIND_SNAPSHOTS ||
-            (grid->origin[a] != 0 && dataset->format == TTIW_RSF))
-            dataset->axes[dataset->rank++] =
-                (ttiw_axis){grid->shape[a], grid->shape[a] > 1 || grid->spacing[a] > 0 ? grid->spacing[a] : 1,
-                            grid->origin[a], labels[a], "m"};
-    }
-    dataset->depth = true;
-    dataset->rotation = grid->rotation;
-    dataset->mirrored = grid->mirrored;
-    dataset->largest_coordinate = fmax(fabs(grid->origin[0]), fabs(grid->origin[1])) +
-                                  (double)grid->shape[0] * grid->spacing[0] + (double)grid->shape[1] * grid->spacing[1];
+
     dataset->description =
         "ttiwave: a volume in depth; the sample interval is in millimetres.\nInline 189, crossline 193, x 181, y 185.";
-    return TTIW_OK;
+    return ttiw_add_grid_axes(in->ctx, grid, dataset);
 }
 
 static ttiw_status describe_traces(const input *in, ttiw_dataset *dataset)
@@ -103,10 +92,7 @@ static ttiw_status make_header(const conversion *c, int64_t trace, ttiw_segy_hea
     int64_t slow = trace / width, fast = trace % width;
     *header = (ttiw_trace_header){.shot = slow + 1, .channel = fast + 1};
     if (c->by_grid) {
-        header->lines[0] = slow + 1;
-        header->lines[1] = fast + 1;
-        ttiw_grid_position(&in->model.grid, (double[]){(double)slow, (double)fast, 0}, header->receiver);
-        header->receiver[2] = 0;
+        *header = ttiw_grid_trace_header(&in->model.grid, slow, fast);
     } else if (in->segy.file) {
         header->original = original;
         header->original_is_su = in->segy.su;

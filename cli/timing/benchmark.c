@@ -72,7 +72,7 @@ static ttiw_status warm_up(ttiw_solver *solver, measurement *m, double *step_sec
     m->order = ttiw_solver_scheme(solver).order;
     m->steps = solver->timing.steps;
     m->bytes = solver->device_bytes;
-    TTIW_TRY(ttiw_stage_shot(solver, solver->survey.shots));
+    TTIW_TRY(ttiw_stage_shot(solver, solver->survey.shots, 1, 0));
     memcpy(m->shape, solver->engine.problem.shape, sizeof m->shape);
     m->setup_seconds = solver->statistics.setup_seconds;
     ttiw_progress none = {.struct_size = sizeof none};

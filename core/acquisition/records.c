@@ -45,7 +45,8 @@ static ttiw_status choose_elevation_sign(const ttiw_stations *stations, const tt
     bool guessed = asked == AUTO && grid->origin[2] >= 0 && source >= 0 && receiver >= 0 && source + receiver > 0 &&
                    (source == 0 || vertical(records, &first, TTIW_TRACE_SOURCE_DEPTH) == 0);
     records->elevation_sign = asked == DOWN || guessed ? 1 : -1;
-    const char *sources = ttiw_job_value(stations->job, TTIW_KEY_SOURCE_FILE)->path;
+    const char *sources =
+        ttiw_job_value(stations->job, stations->key == TTIW_KEY_DATA ? TTIW_KEY_DATA : TTIW_KEY_SOURCE_FILE)->path;
     if (guessed && (stations->are_sources || !sources || !ttiw_same_file(sources, records->file.path)))
         ttiw_log(ctx, TTIW_LOG_WARNING,
                  "%s: its elevations are positive and would lie above the model, so they are taken as "

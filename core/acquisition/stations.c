@@ -188,6 +188,8 @@ ttiw_status ttiw_stations_open(const ttiw_job *job, const ttiw_grid *grid, bool 
         .job = job, .key = form < FORMS ? (ttiw_key)(first + form) : TTIW_KEY_COUNT, .are_sources = sources};
     if (form == FORMS && !sources && holds_records(ttiw_job_value(job, TTIW_KEY_SOURCE_FILE)))
         stations->key = TTIW_KEY_SOURCE_FILE;
+    if (ttiw_job_given(job, TTIW_KEY_DATA))
+        stations->key = TTIW_KEY_DATA;
     if (stations->key == TTIW_KEY_COUNT)
         return TTIW_OK;
     TTIW_TRY(

@@ -150,6 +150,15 @@ void ttiw_wavelet_release(ttiw_wavelet *wavelet)
     wavelet->samples = NULL;
 }
 
+/* The samples that the filter reaches from a time after the first. */
+static void find_samples(const ttiw_wavelet *wavelet, const ttiw_time_filter *filter, double time, int64_t *first,
+                         int64_t *end)
+{
+    double count = (double)wavelet->count;
+    *first = (int64_t)fmin(count, fmax(0, ceil((time - filter->reach) / wavelet->interval)));
+    *end = (int64_t)fmin(count, fmax(0, floor((time + filter->reach) / wavelet->interval) + 1));
+}
+
 double ttiw_wavelet_at(const ttiw_wavelet *wavelet, double time, double dt)
 {
     time -= wavelet->delay;
@@ -157,12 +166,33 @@ double ttiw_wavelet_at(const ttiw_wavelet *wavelet, double time, double dt)
         double square = pow(TTIW_PI * wavelet->frequency * time, 2);
         return wavelet->amplitude * (1 - 2 * square) * exp(-square);
     }
-    ttiw_time_filter filter = ttiw_time_filter_between(wavelet->interval, dt);
-    double first = fmax(0, ceil((time - filter.reach) / wavelet->interval)), sum = 0;
-    double last = fmin((double)(wavelet->count - 1), floor((time + filter.reach) / wavelet->interval));
-    for (int64_t k = first <= last ? (int64_t)first : 0; first <= last && k <= (int64_t)last; k++)
+    const ttiw_time_filter filter = ttiw_time_filter_between(wavelet->interval, dt);
+    int64_t first, end;
+    find_samples(wavelet, &filter, time, &first, &end);
+    double sum = 0;
+    for (int64_t k = first; k < end; k++)
         sum += wavelet->samples[k] * ttiw_time_filter_weight(&filter, (double)k * wavelet->interval - time);
     return wavelet->amplitude * sum;
+}
+
+void ttiw_wavelet_add(ttiw_wavelet *wavelet, double time, double dt, double amount)
+{
+    time -= wavelet->delay;
+    const ttiw_time_filter filter = ttiw_time_filter_between(wavelet->interval, dt);
+    int64_t first, end;
+    find_samples(wavelet, &filter, time, &first, &end);
+    for (int64_t k = first; k < end; k++)
+        wavelet->samples[k] +=
+            wavelet->amplitude * amount * ttiw_time_filter_weight(&filter, (double)k * wavelet->interval - time);
+}
+
+ttiw_wavelet ttiw_wavelet_sampling(const ttiw_wavelet *wavelet, double dt, int64_t steps)
+{
+    ttiw_wavelet sampling = *wavelet;
+    sampling.samples = NULL;
+    return wavelet->samples
+               ? sampling
+               : (ttiw_wavelet){wavelet->frequency, wavelet->highest, .amplitude = 1, .interval = dt, .count = steps};
 }
 
 double ttiw_wavelet_peak_time(const ttiw_wavelet *wavelet)

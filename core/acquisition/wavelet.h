@@ -24,4 +24,12 @@ double ttiw_wavelet_peak_time(const ttiw_wavelet *wavelet);
 /* The value at a time, for a simulation that steps by dt. */
 double ttiw_wavelet_at(const ttiw_wavelet *wavelet, double time, double dt);
 
+/* The transpose of that: adds to the samples. */
+void ttiw_wavelet_add(ttiw_wavelet *wavelet, double time, double dt, double amount);
+
+/* A wavelet with no samples yet, timed as this one's are. A Ricker counts as one sample for each step. */
+ttiw_wavelet ttiw_wavelet_sampling(const ttiw_wavelet *wavelet, double dt, int64_t steps);
+
+#define TTIW_SCOPED_WAVELET __attribute__((cleanup(ttiw_wavelet_release)))
+
 #endif

@@ -16,10 +16,30 @@ ttiw_status ttiw_engine_status(const ttiw_engine *engine, ttiw_status status)
     return status;
 }
 
+static ttiw_status find_delegate(ttiw_engine *engine)
+{
+    ttiw_delegate *delegate = engine->delegate = calloc(1, sizeof *delegate);
+    if (!delegate)
+        return ttiw_out_of_memory(engine->ctx);
+    ttiw_problem problem = engine->problem;
+    problem.states = 2;
+    problem.imaged = engine->imaged;
+    TTIW_TRY(ttiw_bind_delegate(engine->binding, &problem, &delegate->binding));
+    return ttiw_engine_create(&delegate->engine, &delegate->binding, &problem);
+}
+
+/* The engine that holds a field. */
+static const ttiw_engine *holder(const ttiw_engine *engine, int32_t field)
+{
+    return field >= TTIW_FIELD_IMAGE && engine->delegate ? &engine->delegate->engine : engine;
+}
+
 ttiw_status ttiw_engine_create(ttiw_engine *engine, ttiw_binding *binding, const ttiw_problem *problem)
 {
-    *engine = (ttiw_engine){binding->job->ctx, binding, &binding->table, *problem};
+    *engine = (ttiw_engine){binding->job->ctx, binding, &binding->table, *problem, .imaged = problem->imaged};
     ttiw_adapt_problem(binding, &engine->problem);
+    if (engine->imaged && !engine->table->scatter)
+        TTIW_TRY(find_delegate(engine));
     ttiw_plan *plan = NULL;
     TTIW_TRY(ttiw_engine_status(engine, engine->table->create(&binding->host, &engine->problem, &plan)));
     engine->plan = plan;
@@ -31,6 +51,10 @@ void ttiw_engine_destroy(ttiw_engine *engine)
     if (engine->plan)
         engine->table->destroy(engine->plan);
     engine->plan = NULL;
+    if (engine->delegate)
+        ttiw_engine_destroy(&engine->delegate->engine);
+    free(engine->delegate);
+    engine->delegate = NULL;
 }
 
 typedef struct loading {
@@ -49,6 +73,8 @@ static ttiw_read_result read_tile(void *argument, const ttiw_tile *tile)
 
 ttiw_status ttiw_engine_write_model(const ttiw_engine *engine, const ttiw_box *box, const ttiw_properties *properties)
 {
+    if (engine->delegate)
+        TTIW_TRY(ttiw_engine_write_model(&engine->delegate->engine, box, properties));
     ttiw_view views[TTIW_PROPERTY_COUNT];
     const ttiw_view *pointers[TTIW_PROPERTY_COUNT];
     for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
@@ -77,6 +103,7 @@ ttiw_status ttiw_engine_load(ttiw_engine *engine, const ttiw_window *window, tti
 ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
                               const ttiw_view *from)
 {
+    engine = holder(engine, field);
     ttiw_transfer transfer = {sizeof transfer, 0, state, field, *box};
     return ttiw_engine_status(engine, engine->table->write(engine->plan, &transfer, from));
 }
@@ -84,6 +111,7 @@ ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t 
 ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
                              const ttiw_view *to)
 {
+    engine = holder(engine, field);
     ttiw_transfer transfer = {sizeof transfer, 0, state, field, *box};
     return ttiw_engine_status(engine, engine->table->read(engine->plan, &transfer, to));
 }
@@ -122,22 +150,50 @@ ttiw_status ttiw_engine_zero(const ttiw_engine *engine, ttiw_states states)
     return TTIW_OK;
 }
 
-ttiw_status ttiw_engine_copy(const ttiw_engine *engine, int32_t to_state, int32_t from_state)
+static ttiw_status copy_through_host(const ttiw_engine *to, int32_t to_state, const ttiw_engine *from,
+                                     int32_t from_state)
 {
-    if (engine->table->copy)
-        return ttiw_engine_status(engine, engine->table->copy(engine->plan, to_state, from_state));
     TTIW_SCOPED double *values = malloc(PIECE_NODES * sizeof *values);
     if (!values)
-        return ttiw_out_of_memory(engine->ctx);
-    ttiw_box whole = ttiw_whole_box(engine->problem.shape);
+        return ttiw_out_of_memory(to->ctx);
+    ttiw_box whole = ttiw_whole_box(to->problem.shape);
     for (ttiw_box piece = {0}; ttiw_next_piece(&whole, PIECE_NODES, &piece);) {
         ttiw_view view = ttiw_packed_view(&piece, TTIW_FLOAT64, values);
         for (int32_t field = 0; field < FIELDS; field++) {
-            TTIW_TRY(ttiw_engine_read(engine, from_state, field, &piece, &view));
-            TTIW_TRY(ttiw_engine_write(engine, to_state, field, &piece, &view));
+            TTIW_TRY(ttiw_engine_read(from, from_state, field, &piece, &view));
+            TTIW_TRY(ttiw_engine_write(to, to_state, field, &piece, &view));
         }
     }
     return TTIW_OK;
+}
+
+ttiw_status ttiw_engine_copy(const ttiw_engine *engine, int32_t to_state, int32_t from_state)
+{
+    return engine->table->copy ? ttiw_engine_status(engine, engine->table->copy(engine->plan, to_state, from_state))
+                               : copy_through_host(engine, to_state, engine, from_state);
+}
+
+static ttiw_status pair(const ttiw_engine *engine, const ttiw_pairing *pairing, bool scatters)
+{
+    if (!engine->delegate)
+        return ttiw_engine_status(
+            engine, (scatters ? engine->table->scatter : engine->table->correlate)(engine->plan, pairing));
+    const ttiw_engine *other = &engine->delegate->engine;
+    const ttiw_pairing copies = {sizeof copies, pairing->images, 0, 1, pairing->box};
+    TTIW_TRY(copy_through_host(other, copies.forward, engine, pairing->forward));
+    TTIW_TRY(copy_through_host(other, copies.partner, engine, pairing->partner));
+    TTIW_TRY(pair(other, &copies, scatters));
+    return scatters ? copy_through_host(engine, pairing->partner, other, copies.partner) : TTIW_OK;
+}
+
+ttiw_status ttiw_engine_scatter(const ttiw_engine *engine, const ttiw_pairing *pairing)
+{
+    return pair(engine, pairing, true);
+}
+
+ttiw_status ttiw_engine_correlate(const ttiw_engine *engine, const ttiw_pairing *pairing)
+{
+    return pair(engine, pairing, false);
 }
 
 ttiw_status ttiw_engine_norm(const ttiw_engine *engine, int32_t state, double *largest)

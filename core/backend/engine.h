@@ -12,7 +12,15 @@ typedef struct ttiw_engine {
     ttiw_problem problem;
     ttiw_plan *plan; /* NULL until it is created. */
     ttiw_window window;
+    uint32_t imaged;                /* Kept by the plan, or else by the delegate. */
+    struct ttiw_delegate *delegate; /* NULL unless the backend lacks the imaging slots, and images are wanted. */
 } ttiw_engine;
+
+/* Another plugin, which pairs copies of two states and keeps the images. */
+typedef struct ttiw_delegate {
+    ttiw_binding binding;
+    ttiw_engine engine;
+} ttiw_delegate;
 
 /* Destroy the engine even if this fails. Destroying one that is all zeros does nothing. */
 ttiw_status ttiw_engine_create(ttiw_engine *engine, ttiw_binding *binding, const ttiw_problem *problem);
@@ -40,6 +48,8 @@ ttiw_status ttiw_engine_wait(const ttiw_engine *engine, int32_t what);
 ttiw_status ttiw_engine_zero(const ttiw_engine *engine, ttiw_states states);
 ttiw_status ttiw_engine_copy(const ttiw_engine *engine, int32_t to_state, int32_t from_state);
 ttiw_status ttiw_engine_norm(const ttiw_engine *engine, int32_t state, double *largest);
+ttiw_status ttiw_engine_scatter(const ttiw_engine *engine, const ttiw_pairing *pairing);
+ttiw_status ttiw_engine_correlate(const ttiw_engine *engine, const ttiw_pairing *pairing);
 void ttiw_engine_mark(const ttiw_engine *engine, const char *name);
 
 #endif

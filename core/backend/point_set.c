@@ -100,6 +100,8 @@ ttiw_status ttiw_point_set_inject(const ttiw_point_set *set, int64_t row)
     const ttiw_engine *engine = set->engine;
     if (set->theirs)
         return ttiw_engine_status(engine, engine->table->inject(engine->plan, set->theirs, row));
+    if (set->count == 0)
+        return TTIW_OK;
     ttiw_view samples = view_of_samples(set);
     const double *scale = set->scales;
     for (int64_t k = 0; k < set->count; k++) {
@@ -129,6 +131,8 @@ ttiw_status ttiw_point_set_record(const ttiw_point_set *set, int64_t row)
     const ttiw_engine *engine = set->engine;
     if (set->theirs)
         return ttiw_engine_status(engine, engine->table->record(engine->plan, set->theirs, row));
+    if (set->count == 0)
+        return TTIW_OK;
     ttiw_view samples = view_of_samples(set);
     for (int64_t k = 0; k < set->count; k++) {
         const ttiw_point *point = &set->points[k];

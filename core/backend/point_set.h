@@ -20,7 +20,7 @@ ttiw_status ttiw_point_set_create(ttiw_point_set *set, const ttiw_engine *engine
 void ttiw_point_set_destroy(ttiw_point_set *set);
 #define TTIW_SCOPED_POINTS __attribute__((cleanup(ttiw_point_set_destroy)))
 
-/* As the slots of plugin.h. */
+/* As the slots of plugin.h. On a set that is empty, or all zeros, they do nothing. */
 ttiw_status ttiw_point_set_write(const ttiw_point_set *set, int64_t rows, const void *from);
 ttiw_status ttiw_point_set_read(const ttiw_point_set *set, int64_t rows, void *to);
 ttiw_status ttiw_point_set_inject(const ttiw_point_set *set, int64_t row);

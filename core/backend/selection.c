@@ -13,6 +13,7 @@ void ttiw_adapt_problem(const ttiw_binding *binding, ttiw_problem *problem)
 {
     problem->type = binding->table.types & TTIW_FLOAT32 ? TTIW_FLOAT32 : TTIW_FLOAT64;
     problem->device = binding->device_index;
+    problem->imaged = binding->table.scatter ? problem->imaged : 0;
 }
 
 ttiw_status ttiw_estimate_bytes(ttiw_binding *binding, const ttiw_problem *problem, int64_t *bytes)
@@ -82,6 +83,31 @@ static ttiw_status bind_by_name(const ttiw_job *job, const char *name, int32_t i
 ttiw_status ttiw_bind_named(const ttiw_job *job, const char *name, ttiw_binding *binding)
 {
     return bind_by_name(job, name, 0, binding);
+}
+
+ttiw_status ttiw_bind_delegate(const ttiw_binding *lacking, const ttiw_problem *problem, ttiw_binding *binding)
+{
+    const ttiw_job *job = lacking->job;
+    TTIW_SCOPED_PLUGINS ttiw_plugin_files files = {0};
+    TTIW_TRY(ttiw_discover_plugins(job, NULL, &files));
+    int64_t best = 0;
+    for (const ttiw_plugin_file *file = files.list; file < files.list + files.count; file++) {
+        ttiw_binding other;
+        if (file->problem || !file->table.scatter || bind_device(job, file, 0, &other) != TTIW_OK ||
+            check_fit(&other, problem) != TTIW_OK)
+            continue;
+        bool precise = problem->type == TTIW_FLOAT32 || !(file->table.types & TTIW_FLOAT32);
+        int64_t score = other.device.priority > 0 ? other.device.priority + ((int64_t)precise << 32) : 0;
+        if (score > best) {
+            best = score;
+            *binding = other;
+        }
+    }
+    if (best == 0)
+        return ttiw_fail(job->ctx, TTIW_ERR_UNSUPPORTED,
+                         "backend %s cannot image, and no other plugin here can do that for it", lacking->table.name);
+    ttiw_log(job->ctx, TTIW_LOG_DEBUG, "%s images for %s, through the host", binding->table.name, lacking->table.name);
+    return TTIW_OK;
 }
 
 static void warn_of_unknown_sections(const ttiw_job *job, const ttiw_plugin_files *files)

@@ -55,6 +55,12 @@ void ttiw_context_set_progress(ttiw_context *ctx, ttiw_progress_fn callback, voi
     ctx->progress_user = user;
 }
 
+void ttiw_context_set_cancelled(ttiw_context *ctx, int32_t cancelled)
+{
+    if (ctx)
+        __atomic_store_n(&ctx->cancelled, cancelled, __ATOMIC_RELAXED);
+}
+
 void ttiw_set_message(ttiw_context *ctx, const char *format, ...)
 {
     char text[TTIW_MESSAGE_BYTES]; /* The arguments may include the old message. */
@@ -75,8 +81,7 @@ void ttiw_prefix_message(ttiw_context *ctx, const char *format, ...)
     ttiw_set_message(ctx, "%s: %s", prefix, ctx->message);
 }
 
-/* Callbacks are the caller's code, so they run in the caller's locale. */
-static locale_t lend_locale(const ttiw_context *ctx)
+locale_t ttiw_lend_locale(const ttiw_context *ctx)
 {
     return uselocale(ctx->depth > 0 ? ctx->callers_locale : (locale_t)0);
 }
@@ -90,7 +95,7 @@ void ttiw_log(ttiw_context *ctx, int32_t level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    locale_t ours = lend_locale(ctx);
+    locale_t ours = ttiw_lend_locale(ctx);
     ctx->log(ctx->log_user, level, text);
     uselocale(ours);
 }
@@ -103,9 +108,11 @@ ttiw_status ttiw_report_progress(ttiw_context *ctx, const ttiw_progress *progres
 
 ttiw_status ttiw_poll(ttiw_context *ctx)
 {
+    if (__atomic_load_n(&ctx->cancelled, __ATOMIC_RELAXED))
+        return ttiw_fail(ctx, TTIW_ERR_CANCELLED, "stopped on request");
     if (!ctx->progress)
         return TTIW_OK;
-    locale_t ours = lend_locale(ctx);
+    locale_t ours = ttiw_lend_locale(ctx);
     int32_t stop = ctx->progress(ctx->progress_user, &ctx->latest);
     uselocale(ours);
     return stop ? ttiw_fail(ctx, TTIW_ERR_CANCELLED, "stopped on request") : TTIW_OK;

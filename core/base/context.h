@@ -24,7 +24,8 @@ struct ttiw_context {
     void *progress_user;
     ttiw_progress latest;
     locale_t c_locale, callers_locale;
-    int depth; /* Of guards. */
+    int32_t cancelled; /* Atomic. */
+    int depth;         /* Of guards. */
 };
 
 void ttiw_set_message(ttiw_context *ctx, const char *format, ...) TTIW_PRINTF(2);
@@ -50,6 +51,9 @@ typedef struct ttiw_guard {
     ttiw_context *ctx;
     fenv_t environment;
 } ttiw_guard;
+
+/* Callbacks are the caller's code, so they run in the caller's locale. Returns the one to go back to. */
+locale_t ttiw_lend_locale(const ttiw_context *ctx);
 
 ttiw_guard ttiw_enter(ttiw_context *ctx);
 void ttiw_leave(ttiw_guard *guard);

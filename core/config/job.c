@@ -60,6 +60,13 @@ static ttiw_status reset(ttiw_job *job, ttiw_key key)
     return replace(job->ctx, rule->name, rule, &(ttiw_value){.text = (char *)rule->default_value}, &job->values[key]);
 }
 
+ttiw_status ttiw_job_unset(ttiw_job *job, const ttiw_key *keys, size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        TTIW_TRY(reset(job, keys[k]));
+    return TTIW_OK;
+}
+
 static bool from_same_file(const ttiw_value *a, const ttiw_value *b)
 {
     return a->load > 0 && a->load == b->load;

@@ -24,6 +24,8 @@ ttiw_status ttiw_job_copy(const ttiw_job *job, ttiw_job **out);
 /* Sets a key, in lower case, to text from a line of a job file or, if that is NULL, from a call. */
 ttiw_status ttiw_job_assign(ttiw_job *job, const char *name, const char *text, const char *job_file, int line);
 
+ttiw_status ttiw_job_unset(ttiw_job *job, const ttiw_key *keys, size_t count);
+
 /* Puts "file:line: key = value" in front of the message, and hands the status back. */
 ttiw_status ttiw_blame_value(ttiw_context *ctx, const char *name, const ttiw_value *value, ttiw_status status);
 ttiw_status ttiw_blame(const ttiw_job *job, ttiw_key key, ttiw_status status);

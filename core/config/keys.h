@@ -174,6 +174,23 @@ typedef struct ttiw_key_rule {
       .kind = TTIW_KIND_PATH_LIST) \
     X(DEBUG, "solver.debug", "no", "yes", "finish and check each launch on the device before the next", BOOLEAN) \
     \
+    X(MEMORY, "imaging.memory", "auto", "20", \
+      "gigabytes for the forward wavefield of a gradient or a migration; auto is most of what is free", NUMBER, POSITIVE, AUTO) \
+    X(STORAGE, "imaging.storage", "auto", "checkpoints", \
+      "keep all of it on the device, stream it to the host, or recompute it from checkpoints; auto takes the fastest that fits", \
+      CHOICE("auto|device|host|checkpoints")) \
+    X(SUBSAMPLE, "imaging.subsample", "1", "auto", \
+      "correlate every this many steps; above 1 the result is approximate; auto is the most that the wavelet allows", \
+      NUMBER, WHOLE(1, 1e6), AUTO) \
+    \
+    X(DATA, "migration.data", NULL, "shots.sgy", \
+      "shot records in SEG-Y or SU, whose headers replace the job's sources and receivers; required by `migrate`", PATH) \
+    X(MUTE_SPEED, "migration.mute_speed", "auto", "1500", \
+      "of the direct arrival, in m/s; auto is vp at the source, and none keeps the whole record", \
+      NUMBER, POSITIVE, .words = "auto|none") \
+    X(MUTE_DELAY, "migration.mute_delay", "auto", "0.1", \
+      "seconds from the direct arrival's peak to where the mute has ended; auto is 1.5 periods", NUMBER, RANGE(-1e6, 1e6), AUTO) \
+    \
     X(DOMAINS, "parallel.domains", "1", "1", "processes that share one shot; only 1 is implemented", NUMBER, WHOLE(1, 1)) \
     \
     X(TRACES, "output.traces", NULL, "shot.npy", "file for the recorded pressure: .npy, .sgy or .su; required by `run`", PATH) \
@@ -186,6 +203,11 @@ typedef struct ttiw_key_rule {
     X(SNAPSHOT_BOX, "output.snapshot_box", NULL, "0 500 0  4000 500 2000", \
       "x y z of two opposite corners of the box or slice to keep; by default the whole model", \
       COUNTS(1 << 4 | 1 << 6), RANGE(-1e12, 1e12)) \
+    X(IMAGE, "output.image", NULL, "image.sgy", \
+      "file for the filtered, compensated image: .sgy, .su, .rsf or .npy; required by `migrate`", PATH) \
+    X(RAW_IMAGE, "output.raw_image", NULL, "raw.sgy", "for the stack as it is; by default the image's name with .raw put in", PATH) \
+    X(ILLUMINATION, "output.illumination", NULL, "light.sgy", \
+      "for the sources' energy; by default the image's name with .illumination put in", PATH) \
     X(RESUME, "output.resume", "yes", "no", "go on from the shots that a stopped run finished; no discards them", BOOLEAN)
 // clang-format on
 

@@ -51,6 +51,20 @@ ttiw_status ttiw_draft_open(ttiw_context *ctx, const char *path, ttiw_draft *dra
     }
 }
 
+ttiw_status ttiw_draft_join(ttiw_context *ctx, const char *path, ttiw_draft *draft)
+{
+    TTIW_SCOPED char *name = ttiw_format("%s" TTIW_DRAFT_ENDING, path);
+    if (!name)
+        return ttiw_out_of_memory(ctx);
+    int descriptor = open(name, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor < 0)
+        return ttiw_fail(ctx, TTIW_ERR_IO, "cannot open %s: %m; all processes must share the output's file system",
+                         name);
+    *draft = (ttiw_draft){{name, descriptor}, path, true};
+    name = NULL;
+    return TTIW_OK;
+}
+
 void ttiw_draft_close(ttiw_draft *draft)
 {
     if (draft->file.path && !draft->kept)

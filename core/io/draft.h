@@ -18,6 +18,8 @@ ttiw_status ttiw_check_writable(ttiw_context *ctx, const char *path);
 
 /* Takes over what an earlier run left. Close the draft even if this fails. */
 ttiw_status ttiw_draft_open(ttiw_context *ctx, const char *path, ttiw_draft *draft);
+/* Opens a draft that another process of the same run holds, and leaves it to that. */
+ttiw_status ttiw_draft_join(ttiw_context *ctx, const char *path, ttiw_draft *draft);
 void ttiw_draft_close(ttiw_draft *draft);
 #define TTIW_SCOPED_DRAFT __attribute__((cleanup(ttiw_draft_close)))
 

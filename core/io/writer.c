@@ -1,9 +1,37 @@
 #include "io/writer.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "io/formats.h"
 #include "io/segy.h"
+
+ttiw_status ttiw_add_grid_axes(ttiw_context *ctx, const ttiw_grid *grid, ttiw_dataset *dataset)
+{
+    static const char *const labels[] = {"x", "y", "z"};
+    if (dataset->format == TTIW_SU && grid->shape[0] > 1 && grid->shape[1] > 1)
+        return ttiw_refuse(ctx, "SU has no place for a 3-D volume's line numbers; use .sgy, .rsf or .npy");
+    const bool has_y = grid->shape[1] > 1 || dataset->rank > 0 || (grid->origin[1] != 0 && dataset->format == TTIW_RSF);
+    for (int a = 0; a < 3; a++)
+        if (a != 1 || has_y)
+            dataset->axes[dataset->rank++] =
+                (ttiw_axis){grid->shape[a], grid->shape[a] > 1 || grid->spacing[a] > 0 ? grid->spacing[a] : 1,
+                            grid->origin[a], labels[a], "m"};
+    dataset->depth = true;
+    dataset->rotation = grid->rotation;
+    dataset->mirrored = grid->mirrored;
+    dataset->largest_coordinate = fmax(fabs(grid->origin[0]), fabs(grid->origin[1])) +
+                                  (double)grid->shape[0] * grid->spacing[0] + (double)grid->shape[1] * grid->spacing[1];
+    return TTIW_OK;
+}
+
+ttiw_trace_header ttiw_grid_trace_header(const ttiw_grid *grid, int64_t x, int64_t y)
+{
+    ttiw_trace_header header = {.shot = x + 1, .channel = y + 1, .lines = {x + 1, y + 1}};
+    ttiw_grid_position(grid, (double[]){(double)x, (double)y, 0}, header.receiver);
+    header.receiver[2] = 0;
+    return header;
+}
 
 ttiw_status ttiw_writer_create(ttiw_context *ctx, const ttiw_dataset *dataset, ttiw_writer *writer)
 {

@@ -39,6 +39,10 @@ typedef struct ttiw_writer {
     int64_t preamble_bytes, header_bytes, trace_bytes, traces;
 } ttiw_writer;
 
+/* Makes a dataset a volume in depth, or each of its frames one. A lone volume has no y axis if that says nothing. */
+ttiw_status ttiw_add_grid_axes(ttiw_context *ctx, const ttiw_grid *grid, ttiw_dataset *dataset);
+ttiw_trace_header ttiw_grid_trace_header(const ttiw_grid *grid, int64_t x, int64_t y);
+
 /* Refuses what the format cannot hold. The dataset's strings need last only for the call. */
 ttiw_status ttiw_writer_create(ttiw_context *ctx, const ttiw_dataset *dataset, ttiw_writer *writer);
 void ttiw_writer_release(ttiw_writer *writer);

@@ -6,7 +6,7 @@
 #include "io/volume.h"
 
 /* The job's properties sit where the operator's do, delta in place of eta, and Q (or damping) in place of damping. */
-enum { TTIW_DELTA = TTIW_ETA, TTIW_ALL_PROPERTIES = (1 << TTIW_PROPERTY_COUNT) - 1 };
+enum { TTIW_DELTA = TTIW_ETA, TTIW_UPDATABLE = TTIW_ETA + 1, TTIW_ALL_PROPERTIES = (1 << TTIW_PROPERTY_COUNT) - 1 };
 
 typedef struct ttiw_model {
     const ttiw_job *job;
@@ -20,6 +20,8 @@ typedef struct ttiw_model {
     double q_omega;                      /* 2 pi q_frequency, if the job gives Q. */
     double water_vp;                     /* 0 unless water is to be isotropic. */
     double smoothing;                    /* Metres over which epsilon - delta is averaged; 0 for none. */
+    double *updates[TTIW_UPDATABLE]; /* Of the operator's first properties, on the computed grid; NULL where none was
+                                        made. */
 } ttiw_model;
 
 /* Where a box's properties go: an array for each that is wanted, packed with z fastest, and NULL for the rest. */
@@ -47,7 +49,8 @@ ttiw_read_result ttiw_model_read_stored(const ttiw_model *model, const ttiw_box 
 /* The job's properties, with damping in place of Q, on the computed grid. */
 ttiw_read_result ttiw_model_read_sampled(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
 
-/* The operator's properties, on the computed grid. Wanting any, want vp; wanting eta, want epsilon and f. */
+/* The operator's properties, on the computed grid, without updates. Wanting any, want vp; wanting eta, want epsilon and
+ * f. */
 ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
 /* In place: makes water isotropic, turns delta into eta, and the azimuth into the grid's convention. */
 void ttiw_model_convert(const ttiw_model *model, int64_t nodes, const ttiw_properties *out);

@@ -1,5 +1,6 @@
 /* Opens the volumes that a job names, and notes their units and conventions. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "model/model.h"
 
@@ -123,4 +124,6 @@ void ttiw_model_close(ttiw_model *model)
 {
     for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
         ttiw_volume_close(&model->volumes[k]);
+    for (int k = 0; k < TTIW_UPDATABLE; k++)
+        free(model->updates[k]);
 }

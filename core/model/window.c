@@ -98,6 +98,15 @@ static void add_layer(const ttiw_window *window, const ttiw_box *nodes, const do
     }
 }
 
+static void read_update(const ttiw_model *model, int property, const ttiw_box *have, const ttiw_box *want, double *out)
+{
+    const ttiw_box whole = ttiw_whole_box(model->grid.shape);
+    const ttiw_view all = ttiw_packed_view(&whole, TTIW_FLOAT64, model->updates[property]);
+    const ttiw_view from = ttiw_view_of_piece(&all, &whole, have), to = ttiw_packed_view(have, TTIW_FLOAT64, out);
+    ttiw_copy_view(&to, &from, have);
+    extend_edges(out, have, want);
+}
+
 ttiw_read_result ttiw_window_read(const ttiw_window *window, const ttiw_box *box, const ttiw_properties *out)
 {
     ttiw_box whole = ttiw_whole_box(window->model->grid.shape), want, have;
@@ -115,5 +124,8 @@ ttiw_read_result ttiw_window_read(const ttiw_window *window, const ttiw_box *box
             extend_edges(out->of[k], &have, &want);
     if (out->of[TTIW_DAMPING] && ttiw_window_absorbs(window))
         add_layer(window, &want, out->of[TTIW_VP], out->of[TTIW_DAMPING]);
+    for (int k = 0; k < TTIW_UPDATABLE; k++) /* Last, so that the layer's damping does not follow them. */
+        if (out->of[k] && window->model->updates[k])
+            read_update(window->model, k, &have, &want, out->of[k]);
     return result;
 }

@@ -20,7 +20,7 @@ void ttiw_window_shape(const ttiw_window *window, int64_t shape[3]);
 int64_t ttiw_window_start(const ttiw_window *window, int axis);
 bool ttiw_window_absorbs(const ttiw_window *window);
 
-/* As ttiw_model_read, for a box of the window, with the layer's damping added. */
+/* As ttiw_model_read, for a box of the window, with the layer's damping added and any updates made. */
 ttiw_read_result ttiw_window_read(const ttiw_window *window, const ttiw_box *box, const ttiw_properties *out);
 
 /* The proven bound on dt. With `any_aperture`, it also holds for every window inside this one. */

@@ -5,7 +5,7 @@
 #include "backend/selection.h"
 #include "base/system.h"
 
-#include "solver/solver.h"
+#include "migration/migration.h"
 
 #define SLOW_TO_SCAN_NODES 0x1p28
 
@@ -27,6 +27,8 @@ static ttiw_status check_keys(const ttiw_solver *solver)
         return ttiw_reject(job, TTIW_KEY_ORDER, "the collocated scheme has only order 8");
     if (!ttiw_job_given(job, TTIW_KEY_VP))
         return ttiw_missing(job, TTIW_KEY_VP, NULL);
+    if (ttiw_migrates(solver))
+        return TTIW_OK;
     if (!any_given(job, TTIW_GROUP_LENGTH))
         return ttiw_missing(job, TTIW_KEY_DURATION, "give it, or time.steps");
     if (!any_given(job, TTIW_GROUP_SOURCE) && !ttiw_starts_random(solver))
@@ -50,12 +52,14 @@ static ttiw_status resolve(ttiw_solver *solver)
 {
     const ttiw_job *job = solver->job;
     TTIW_TRY(check_keys(solver));
-    if (any_given(job, TTIW_GROUP_SOURCE))
+    if (any_given(job, TTIW_GROUP_SOURCE) || ttiw_migrates(solver))
         TTIW_TRY(ttiw_wavelet_open(job, &solver->wavelet));
     TTIW_TRY(ttiw_model_open(job, solver->wavelet.frequency, &solver->model));
     TTIW_TRY(ttiw_check_output_paths(job, &solver->model));
     TTIW_TRY(check_size_early(solver));
     TTIW_TRY(ttiw_survey_open(job, &solver->model.grid, &solver->survey));
+    if (ttiw_migrates(solver))
+        TTIW_TRY(ttiw_time_by_records(solver->job, &solver->survey.receivers.records.segy));
     TTIW_TRY(ttiw_model_scan(&solver->model, &solver->scan));
     TTIW_TRY(ttiw_settle_smoothing(&solver->model, solver->scan.jump.vp, solver->wavelet.frequency));
     TTIW_TRY(ttiw_window_of_model(&solver->model, &solver->scan, solver->wavelet.frequency, &solver->window));
@@ -66,10 +70,18 @@ static ttiw_status resolve(ttiw_solver *solver)
     TTIW_TRY(ttiw_settle_timing(job, &solver->wavelet, limit, &solver->timing));
     solver->adaptive &= solver->timing.dt <= limit;
     TTIW_TRY(ttiw_judge_accuracy(solver));
-    return ttiw_plan_outputs(solver, &solver->outputs);
+    TTIW_TRY(ttiw_plan_outputs(solver, &solver->outputs));
+    return ttiw_migrates(solver) ? ttiw_plan_storage(solver, TTIW_MIGRATED_IMAGES) : TTIW_OK;
 }
 
-ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out)
+static ttiw_status keep_modelling_keys(ttiw_job *job)
+{
+    static const ttiw_key unused[] = {TTIW_KEY_DATA, TTIW_KEY_IMAGE, TTIW_KEY_RAW_IMAGE, TTIW_KEY_ILLUMINATION};
+    return ttiw_job_unset(job, unused, TTIW_LENGTH(unused));
+}
+
+/* One job file may serve modelling and migration, so each drops the other's keys from its copy. */
+static ttiw_status create(const ttiw_job *job, ttiw_status (*keep_own_keys)(ttiw_job *copy), ttiw_solver **out)
 {
     if (!job)
         return TTIW_ERR_INPUT;
@@ -86,6 +98,8 @@ ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out)
     if (status == TTIW_OK)
         status = ttiw_job_copy(job, &solver->job);
     if (status == TTIW_OK)
+        status = keep_own_keys(solver->job);
+    if (status == TTIW_OK)
         status = resolve(solver);
     if (status != TTIW_OK) {
         ttiw_solver_destroy(solver);
@@ -94,6 +108,16 @@ ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out)
     solver->statistics.setup_seconds = ttiw_seconds() - start;
     *out = solver;
     return TTIW_OK;
+}
+
+ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out)
+{
+    return create(job, keep_modelling_keys, out);
+}
+
+ttiw_status ttiw_solver_create_migration(const ttiw_job *job, ttiw_solver **out)
+{
+    return create(job, ttiw_keep_migration_keys, out);
 }
 
 void ttiw_solver_destroy(ttiw_solver *solver)

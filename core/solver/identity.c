@@ -1,8 +1,10 @@
 /* What makes a job the job that it is: in words for a file's header, and in hashes for a restart. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "solver/solver.h"
 
 static char *printed(const ttiw_solver *solver, void (*print)(const ttiw_solver *solver, FILE *out))
@@ -30,7 +32,7 @@ static void describe(const ttiw_solver *solver, FILE *out)
     const ttiw_job *job = solver->job;
     const ttiw_grid *grid = &solver->model.grid;
     const ttiw_timing *timing = &solver->timing;
-    fprintf(out, "ttiwave: modelled pressure, in SI units with z down. The job as resolved:\n");
+
     fprintf(out, "grid %" PRId64 " x %" PRId64 " x %" PRId64 ", spacing %g %g %g, rotation %.8g%s\n", grid->shape[0],
             grid->shape[1], grid->shape[2], grid->spacing[0], grid->spacing[1], grid->spacing[2], grid->rotation,
             grid->mirrored ? ", mirrored" : "");
@@ -44,9 +46,10 @@ static void describe(const ttiw_solver *solver, FILE *out)
         fprintf(out, " %c %" PRId64 " %" PRId64, "xyz"[a], solver -> window.layer[a][0], solver->window.layer[a][1]);
     fprintf(out, "\nwavelet peak %.6g Hz, delay %.6g s%s\n", solver->wavelet.frequency, solver->wavelet.delay,
             ttiw_job_choice(job, TTIW_KEY_QP_WEIGHTING) ? ", qP weighting" : "");
-    for (int key = 0; key < TTIW_KEY_BACKEND; key++) {
+    for (int key = 0; key < TTIW_KEY_DOMAINS; key++) {
         const ttiw_value *value = &job->values[key];
-        if (value->given && !is_resolved_above((ttiw_key)key))
+        if (value->given && !is_resolved_above((ttiw_key)key) &&
+            (key < TTIW_KEY_BACKEND || (key >= TTIW_KEY_SUBSAMPLE && ttiw_migrates(solver))))
             fprintf(out, "%s = %s\n", ttiw_key_rules[key].name,
                     value->path   ? basename(value->path)
                     : value->text ? value->text
@@ -54,9 +57,10 @@ static void describe(const ttiw_solver *solver, FILE *out)
     }
 }
 
-char *ttiw_describe_job(const ttiw_solver *solver)
+char *ttiw_describe_job(const ttiw_solver *solver, const char *contents)
 {
-    return printed(solver, describe);
+    TTIW_SCOPED char *job = printed(solver, describe);
+    return job ? ttiw_format("ttiwave: %s, in SI units with z down.\nThe job as resolved:\n%s", contents, job) : NULL;
 }
 
 /* These lines are stored in restart files: what an existing one covers must never change. A key that is
@@ -91,12 +95,25 @@ static void fingerprint(const ttiw_solver *solver, FILE *out)
     PUT_HASH("the solver's order, scheme, interpolation or adaptive box", 0, ttiw_solver_scheme(solver).order,
              ttiw_job_choice(job, TTIW_KEY_SCHEME), ttiw_job_choice(job, TTIW_KEY_INTERPOLATION),
              ttiw_job_choice(job, TTIW_KEY_ADAPTIVE));
+    for (int k = 0; k < TTIW_UPDATABLE; k++)
+        if (model->updates[k])
+            PUT_HASH("the updated model",
+                     ttiw_hash(0, model->updates[k],
+                               (size_t)(model->grid.shape[0] * model->grid.shape[1] * model->grid.shape[2]) *
+                                   sizeof(double)),
+                     k);
     if (model->smoothing > 0)
         PUT_HASH("model.smooth_anellipticity", 0, model->smoothing);
     if (ttiw_job_choice(job, TTIW_KEY_QP_WEIGHTING))
         PUT_HASH("solver.qp_weighting", 0, 1);
     PUT_HASH("the time axis", 0, solver->timing.dt, (double)solver->timing.samples, solver->timing.filter.to,
              ttiw_starts_random(solver));
+    if (ttiw_migrates(solver)) {
+        PUT_HASH("migration.data", solver->data_hash, 0);
+        PUT_HASH("the mute", (uint64_t)ttiw_job_choice(job, TTIW_KEY_MUTE_SPEED),
+                 ttiw_job_number(job, TTIW_KEY_MUTE_SPEED, 0), ttiw_job_number(job, TTIW_KEY_MUTE_DELAY, INFINITY));
+        PUT_HASH("imaging.subsample", 0, (double)solver->storage.stride);
+    }
     PUT_HASH("the outputs", ttiw_hash(0, &outputs->snapshot_box, sizeof outputs->snapshot_box),
              (double)outputs->frame_steps, (double)ttiw_output_bytes(outputs));
 }

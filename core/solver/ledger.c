@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "base/text.h"
 
 /* Reads back a shot's part of each file. Returns 0 or an errno value. */
 static int checksum_shot(const ttiw_solver *solver, const ttiw_file *const *files, int64_t index, uint64_t *checksum)
@@ -31,17 +30,17 @@ static int checksum_shot(const ttiw_solver *solver, const ttiw_file *const *file
 
 static ttiw_status count_intact(ttiw_ledger *ledger, const ttiw_file *const *files, bool forget_damaged)
 {
-    ledger->done = 0;
-    for (int64_t shot = 0; shot < ledger->journal.shots; shot++) {
-        ttiw_journal_entry *entry = &ledger->journal.entries[shot];
+    ledger->campaign.done = 0;
+    for (int64_t shot = 0; shot < ledger->campaign.journal.shots; shot++) {
+        ttiw_journal_entry *entry = &ledger->campaign.journal.entries[shot];
         uint64_t checksum = 0;
         if (!entry->done)
             continue;
-        if (checksum_shot(ledger->solver, files, shot, &checksum) == 0 && checksum == entry->checksum)
-            ledger->done++;
+        if (checksum_shot(ledger->campaign.solver, files, shot, &checksum) == 0 && checksum == entry->checksum)
+            ledger->campaign.done++;
         else if (forget_damaged)
             entry->done = false;
-        TTIW_TRY(ttiw_poll(ledger->solver->ctx));
+        TTIW_TRY(ttiw_poll(ledger->campaign.solver->ctx));
     }
     return TTIW_OK;
 }
@@ -54,101 +53,94 @@ static ttiw_status find_published(ttiw_ledger *ledger)
     for (int k = 0; k < TTIW_OUTPUT_FILES; k++) {
         const ttiw_draft *draft = &ledger->drafts[k];
         bool moved = draft->file.path && !draft->kept &&
-                     ttiw_file_open(ledger->solver->ctx, draft->final_path, &finals[k]) == TTIW_OK;
+                     ttiw_file_open(ledger->campaign.solver->ctx, draft->final_path, &finals[k]) == TTIW_OK;
         files[k] = moved ? &finals[k] : &draft->file;
     }
     ttiw_status status = count_intact(ledger, files, false);
     for (int k = 0; k < TTIW_OUTPUT_FILES; k++) {
-        ledger->published[k] = finals[k].path && ledger->done == ledger->journal.shots;
+        ledger->published[k] = finals[k].path && ledger->campaign.done == ledger->campaign.journal.shots;
         ttiw_file_close(&finals[k]);
     }
     return status;
 }
 
+#define DRAFT_FILES(ledger)                                                                                            \
+    ((const ttiw_file *[TTIW_OUTPUT_FILES]){&(ledger)->drafts[0].file, &(ledger)->drafts[1].file})
+
 static ttiw_status take_over(ttiw_ledger *ledger)
 {
-    int64_t listed = 0;
-    for (int64_t shot = 0; shot < ledger->journal.shots; shot++)
-        listed += ledger->journal.entries[shot].done;
-    if (listed == ledger->journal.shots)
+    ttiw_campaign *campaign = &ledger->campaign;
+    const int64_t listed = ttiw_count_listed(&campaign->journal);
+    if (listed == campaign->journal.shots)
         TTIW_TRY(find_published(ledger));
-    if (ledger->done < listed)
-        TTIW_TRY(count_intact(ledger, (const ttiw_file *[]){&ledger->drafts[0].file, &ledger->drafts[1].file}, true));
-    ttiw_context *ctx = ledger->solver->ctx;
-    if (ledger->done < listed)
-        ttiw_log(ctx, TTIW_LOG_WARNING,
-                 "%" PRId64 " finished shot(s) are missing or damaged in the " TTIW_DRAFT_ENDING
-                 " files, and will be modelled again",
-                 listed - ledger->done);
-    if (ledger->done > 0)
-        ttiw_log(ctx, TTIW_LOG_INFO, "resuming: %" PRId64 " of %" PRId64 " shots are done", ledger->done,
-                 ledger->journal.shots);
-    return TTIW_OK;
-}
-
-ttiw_status ttiw_ledger_open(const ttiw_solver *solver, ttiw_ledger *ledger)
-{
-    const char *const *paths = solver->outputs.paths;
-    const ttiw_binding *backend = &solver->backend;
-    *ledger = (ttiw_ledger){.solver = solver};
-    for (int k = 0; k < TTIW_OUTPUT_FILES && paths[k]; k++)
-        TTIW_TRY(ttiw_draft_open(solver->ctx, paths[k], &ledger->drafts[k]));
-    ledger->journal = (ttiw_journal){
-        .ctx = solver->ctx,
-        .path = ttiw_format("%s" TTIW_JOURNAL_ENDING, paths[TTIW_TRACE_FILE]),
-        .fingerprint = ttiw_fingerprint_job(solver),
-        .hardware = ttiw_format("%s (%s, ttiwave %s)", backend->device.name, backend->table.name, ttiw_version()),
-        .shots = solver->survey.shot_count,
-    };
-    TTIW_TRY(ttiw_journal_open(&ledger->journal, ttiw_job_choice(solver->job, TTIW_KEY_RESUME)));
-    TTIW_TRY(take_over(ledger));
-    for (int k = 0; k < TTIW_OUTPUT_FILES && ledger->done == 0; k++)
+    if (campaign->done < listed)
+        TTIW_TRY(count_intact(ledger, DRAFT_FILES(ledger), true));
+    ttiw_campaign_resume(campaign, listed);
+    for (int k = 0; k < TTIW_OUTPUT_FILES && campaign->done == 0; k++)
         ledger->drafts[k].kept = false;
-    if (ledger->done == 0) {
-        ttiw_journal_remove(&ledger->journal);
-        ledger->journal.file.size = 0;
-        ledger->journal.names_hardware = false;
-    }
     return TTIW_OK;
 }
 
-void ttiw_ledger_close(ttiw_ledger *ledger)
+ttiw_status ttiw_ledger_open(ttiw_campaign *campaign)
 {
-    ttiw_journal_close(&ledger->journal);
+    ttiw_ledger *ledger = (ttiw_ledger *)campaign;
+    const ttiw_solver *solver = campaign->solver;
+    for (int k = 0; k < TTIW_OUTPUT_FILES && solver->outputs.paths[k]; k++)
+        TTIW_TRY((campaign->leads ? ttiw_draft_open : ttiw_draft_join)(solver->ctx, solver->outputs.paths[k],
+                                                                       &ledger->drafts[k]));
+    if (!campaign->leads)
+        return TTIW_OK;
+    TTIW_TRY(ttiw_campaign_open_journal(campaign, ttiw_fingerprint_job(solver)));
+    return take_over(ledger);
+}
+
+void ttiw_ledger_close(ttiw_campaign *campaign)
+{
     for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
-        ttiw_draft_close(&ledger->drafts[k]);
+        ttiw_draft_close(&((ttiw_ledger *)campaign)->drafts[k]);
 }
 
-ttiw_status ttiw_ledger_commit(ttiw_ledger *ledger, const int64_t *shots, int64_t count)
+/* It is published at once, so it needs no journal. */
+static bool is_lone_shot(const ttiw_campaign *campaign)
 {
-    const ttiw_solver *solver = ledger->solver;
-    if (ledger->journal.shots > 1) { /* A lone shot is published at once. */
-        for (int k = 0; k < TTIW_OUTPUT_FILES && solver->outputs.paths[k]; k++)
-            TTIW_TRY(ttiw_file_sync(solver->ctx, &ledger->drafts[k].file));
-        for (int64_t k = 0; k < count; k++) {
-            ttiw_journal_entry *entry = &ledger->journal.entries[shots[k]];
-            int error = checksum_shot(solver, (const ttiw_file *[]){&ledger->drafts[0].file, &ledger->drafts[1].file},
-                                      shots[k], &entry->checksum);
-            if (error)
-                return ttiw_fail(solver->ctx, TTIW_ERR_IO, "cannot read back %s: %s", ledger->drafts[0].file.path,
-                                 strerror(error));
-            entry->done = true;
-        }
-        for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
-            ledger->drafts[k].kept = true;
-        TTIW_TRY(ttiw_journal_add(&ledger->journal, shots, count));
+    return campaign->solver->survey.shot_count == 1;
+}
+
+ttiw_status ttiw_ledger_seal(const ttiw_ledger *ledger, const ttiw_assignment *assignment)
+{
+    const ttiw_solver *solver = ledger->campaign.solver;
+    if (is_lone_shot(&ledger->campaign) && ledger->campaign.leads)
+        return TTIW_OK;
+    for (int k = 0; k < TTIW_OUTPUT_FILES && solver->outputs.paths[k]; k++)
+        TTIW_TRY(ttiw_file_sync(solver->ctx, &ledger->drafts[k].file));
+    for (int64_t k = 0; k < assignment->count; k++) {
+        int error = checksum_shot(solver, DRAFT_FILES(ledger), assignment->shots[k], &assignment->checksums[k]);
+        if (error)
+            return ttiw_fail(solver->ctx, TTIW_ERR_IO, "cannot read back %s: %s", ledger->drafts[0].file.path,
+                             strerror(error));
     }
-    ledger->done += count;
     return TTIW_OK;
 }
 
-ttiw_status ttiw_ledger_publish(ttiw_ledger *ledger)
+ttiw_status ttiw_ledger_record(ttiw_campaign *campaign, const ttiw_assignment *assignment)
 {
-    const ttiw_outputs *outputs = &ledger->solver->outputs;
+    if (!is_lone_shot(campaign)) {
+        for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
+            ((ttiw_ledger *)campaign)->drafts[k].kept = true;
+        TTIW_TRY(ttiw_journal_add(&campaign->journal, assignment->shots, assignment->count));
+    }
+    campaign->done += assignment->count;
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_ledger_publish(ttiw_campaign *campaign)
+{
+    ttiw_ledger *ledger = (ttiw_ledger *)campaign;
+    const ttiw_outputs *outputs = &campaign->solver->outputs;
     for (int k = TTIW_OUTPUT_FILES - 1; k >= 0; k--)
         if (outputs->paths[k] && !ledger->published[k])
-            TTIW_TRY(ttiw_draft_publish(ledger->solver->ctx, &ledger->drafts[k],
+            TTIW_TRY(ttiw_draft_publish(campaign->solver->ctx, &ledger->drafts[k],
                                         ttiw_writer_offset(&outputs->writers[k], outputs->writers[k].traces)));
-    ttiw_journal_remove(&ledger->journal);
+    ttiw_journal_remove(&campaign->journal);
     return TTIW_OK;
 }

@@ -11,7 +11,7 @@ static const char *input_named(const ttiw_job *job, const ttiw_model *model, con
         const ttiw_value *value = &job->values[key];
         if (value->job_file && ttiw_same_file(value->job_file, path))
             return "the job file";
-        if (key != TTIW_KEY_TRACES && key != TTIW_KEY_SNAPSHOTS && value->path && ttiw_same_file(value->path, path))
+        if (key < TTIW_KEY_TRACES && value->path && ttiw_same_file(value->path, path))
             return ttiw_key_rules[key].name;
     }
     for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) /* An RSF header names a second file. */
@@ -51,13 +51,20 @@ static bool same_place(const char *a, const char *b)
 
 ttiw_status ttiw_check_output_paths(const ttiw_job *job, const ttiw_model *model)
 {
+    static const ttiw_key keys[] = {TTIW_KEY_TRACES, TTIW_KEY_SNAPSHOTS, TTIW_KEY_IMAGE, TTIW_KEY_RAW_IMAGE,
+                                    TTIW_KEY_ILLUMINATION};
     TTIW_TRY(check_path(job, model, TTIW_KEY_TRACES, "npy|sgy|segy|su", ".npy, .sgy, .segy or .su"));
     TTIW_TRY(check_path(job, model, TTIW_KEY_SNAPSHOTS, "npy|rsf", ".npy or .rsf"));
-    const char *traces = ttiw_job_value(job, TTIW_KEY_TRACES)->path,
-               *snapshots = ttiw_job_value(job, TTIW_KEY_SNAPSHOTS)->path;
-    if (traces && snapshots && same_place(traces, snapshots))
-        return ttiw_reject(job, TTIW_KEY_SNAPSHOTS, "output.traces names the same file");
-    if (snapshots && !ttiw_job_given(job, TTIW_KEY_SNAPSHOT_INTERVAL))
+    for (ttiw_key key = TTIW_KEY_IMAGE; key <= TTIW_KEY_ILLUMINATION; key++)
+        TTIW_TRY(check_path(job, model, key, "npy|rsf|sgy|segy|su", ".sgy, .segy, .su, .rsf or .npy"));
+    for (const ttiw_key *key = keys; key < keys + TTIW_LENGTH(keys); key++) {
+        for (const ttiw_key *other = keys; other < key; other++) {
+            const char *one = ttiw_job_value(job, *key)->path, *another = ttiw_job_value(job, *other)->path;
+            if (one && another && same_place(one, another))
+                return ttiw_reject(job, *key, "%s names the same file", ttiw_key_rules[*other].name);
+        }
+    }
+    if (ttiw_job_given(job, TTIW_KEY_SNAPSHOTS) && !ttiw_job_given(job, TTIW_KEY_SNAPSHOT_INTERVAL))
         return ttiw_missing(job, TTIW_KEY_SNAPSHOT_INTERVAL, "output.snapshots needs it");
     return TTIW_OK;
 }

@@ -14,7 +14,7 @@ static ttiw_status plan_traces(const ttiw_solver *solver, ttiw_outputs *outputs)
     const ttiw_survey *survey = &solver->survey;
     if (survey->traces == 0)
         return ttiw_reject(solver->job, TTIW_KEY_TRACES, "no receiver lies in the model, so there would be no traces");
-    TTIW_SCOPED char *description = ttiw_describe_job(solver);
+    TTIW_SCOPED char *description = ttiw_describe_job(solver, "modelled pressure");
     if (!description)
         return ttiw_out_of_memory(solver->ctx);
     ttiw_dataset dataset = {.format = ttiw_format_of(outputs->paths[TTIW_TRACE_FILE]),
@@ -88,8 +88,27 @@ static ttiw_status plan_snapshots(const ttiw_solver *solver, ttiw_outputs *outpu
                       ttiw_writer_create(solver->ctx, &dataset, &outputs->writers[TTIW_SNAPSHOT_FILE]));
 }
 
+static ttiw_status plan_images(const ttiw_solver *solver, ttiw_outputs *outputs)
+{
+    static const char *const contents[] = {"migrated image, filtered and compensated", "raw migrated image",
+                                           "illumination"};
+    for (int k = 0; k < TTIW_OUTPUT_FILES && ttiw_job_given(solver->job, TTIW_KEY_IMAGE); k++) {
+        const ttiw_key key = (ttiw_key)(TTIW_KEY_IMAGE + k);
+        TTIW_SCOPED char *description = ttiw_describe_job(solver, contents[k]);
+        if (!description)
+            return ttiw_out_of_memory(solver->ctx);
+        outputs->paths[k] = ttiw_job_value(solver->job, key)->path;
+        ttiw_dataset dataset = {.format = ttiw_format_of(outputs->paths[k]), .description = description};
+        TTIW_TRY(ttiw_blame(solver->job, key, ttiw_add_grid_axes(solver->ctx, &solver->model.grid, &dataset)));
+        TTIW_TRY(ttiw_blame(solver->job, key, ttiw_writer_create(solver->ctx, &dataset, &outputs->writers[k])));
+    }
+    return TTIW_OK;
+}
+
 ttiw_status ttiw_plan_outputs(const ttiw_solver *solver, ttiw_outputs *outputs)
 {
+    if (ttiw_migrates(solver))
+        return plan_images(solver, outputs);
     outputs->paths[TTIW_TRACE_FILE] = ttiw_job_value(solver->job, TTIW_KEY_TRACES)->path;
     outputs->paths[TTIW_SNAPSHOT_FILE] = ttiw_job_value(solver->job, TTIW_KEY_SNAPSHOTS)->path;
     if (outputs->paths[TTIW_TRACE_FILE])

@@ -6,10 +6,13 @@
 #include "io/writer.h"
 #include "model/model.h"
 
-enum { TTIW_TRACE_FILE, TTIW_SNAPSHOT_FILE, TTIW_OUTPUT_FILES };
+/* Those of modelling, or those of migration. */
+enum { TTIW_TRACE_FILE, TTIW_SNAPSHOT_FILE };
+enum { TTIW_IMAGE_FILE, TTIW_RAW_IMAGE_FILE, TTIW_ILLUMINATION_FILE, TTIW_OUTPUT_FILES };
 
-/* Added to the name of the traces, for the list of finished shots. */
+/* Added to the name of the first, for the list of finished shots, and for the directory of their images. */
 #define TTIW_JOURNAL_ENDING ".restart"
+#define TTIW_STACK_ENDING ".stack"
 
 typedef struct ttiw_outputs {
     const char *paths[TTIW_OUTPUT_FILES]; /* NULL where the job names none. */

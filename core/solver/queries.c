@@ -18,6 +18,8 @@ ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary
         return TTIW_ERR_INPUT;
     const ttiw_timing *timing = &solver->timing;
     const ttiw_grid *grid = &solver->model.grid;
+    const ttiw_storage *storage = &solver->storage;
+    const ttiw_wavelet sampling = ttiw_wavelet_sampling(&solver->wavelet, timing->dt, timing->steps);
     ttiw_summary ours = {
         .order = ttiw_solver_scheme(solver).order,
         .rotation = grid->rotation,
@@ -37,7 +39,13 @@ ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary
         .device_name = solver->backend.device.name,
         .scheme = ttiw_scheme_name(ttiw_solver_scheme(solver).id),
         .advice = solver->advice,
-        .output = ttiw_job_value(solver->job, TTIW_KEY_TRACES)->path,
+        .output = ttiw_job_value(solver->job, ttiw_migrates(solver) ? TTIW_KEY_IMAGE : TTIW_KEY_TRACES)->path,
+        .wavelet_samples = sampling.count,
+        .wavelet_interval = sampling.interval,
+        .storage = storage->images ? ttiw_storage_name(storage) : NULL,
+        .storage_bytes = storage->slots * storage->slot_bytes,
+        .stored_states = storage->slots,
+        .forward_sweeps = storage->sweeps,
     };
     memcpy(ours.shape, grid->shape, sizeof ours.shape);
     memcpy(ours.spacing, grid->spacing, sizeof ours.spacing);
@@ -78,5 +86,18 @@ ttiw_status ttiw_solver_receiver_count(const ttiw_solver *solver, int64_t shot, 
         return ttiw_refuse(solver->ctx, "there is no shot %" PRId64 "; they count from 0 to %" PRId64, shot,
                            solver->survey.shot_count - 1);
     *count = solver->survey.shots[shot].receivers;
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_import_traces(const ttiw_solver *solver, int64_t shot, const ttiw_array *traces, ttiw_view *view)
+{
+    int64_t receivers = 0;
+    TTIW_TRY(ttiw_solver_receiver_count(solver, shot, &receivers));
+    ttiw_array array;
+    TTIW_TRY(ttiw_import_array(solver->ctx, traces, &array));
+    if (array.rank != 2 || array.shape[0] != receivers || array.shape[1] != solver->timing.samples)
+        return ttiw_refuse(solver->ctx, "the traces must have the shape [%" PRId64 "][%" PRId64 "]", receivers,
+                           solver->timing.samples);
+    *view = (ttiw_view){sizeof *view, array.type, array.data, {array.strides[0], array.strides[1], 0}};
     return TTIW_OK;
 }

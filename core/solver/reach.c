@@ -55,16 +55,21 @@ static ttiw_box advance(front *f)
     return box_of(f);
 }
 
-ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, const ttiw_box *receivers,
-                            ttiw_reach *reach)
+ttiw_status ttiw_plan_reach(const ttiw_solver *solver, ttiw_coverage coverage, const ttiw_box *sources,
+                            const ttiw_box *receivers, ttiw_reach *reach)
 {
     const ttiw_timing *timing = &solver->timing;
     const ttiw_grid *grid = &solver->model.grid;
-    reach->stage_steps = TTIW_MAX(LEAST_STAGE_STEPS, TTIW_CEIL_DIV(timing->steps, MOST_STAGES));
+    const bool whole = !solver->adaptive || coverage == TTIW_COVER_ALL;
+    reach->stage_steps = whole ? timing->steps : TTIW_MAX(LEAST_STAGE_STEPS, TTIW_CEIL_DIV(timing->steps, MOST_STAGES));
     int64_t stages = TTIW_CEIL_DIV(timing->steps, reach->stage_steps);
     reach->boxes = malloc((size_t)stages * sizeof *reach->boxes);
     if (!reach->boxes)
         return ttiw_out_of_memory(solver->ctx);
+
+    reach->boxes[0] = ttiw_whole_box(solver->engine.problem.shape);
+    if (whole)
+        return TTIW_OK;
 
     front forward = {solver, *sources};
     for (int a = 0; a < 3; a++)
@@ -74,7 +79,8 @@ ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, 
     front backward = forward;
     for (int64_t stage = 0; stage < stages; stage++)
         reach->boxes[stage] = advance(&forward);
-    for (int64_t stage = stages - 1; stage >= 0 && receivers; stage--) {
+    for (int64_t stage = stages - 1; stage >= 0 && coverage == TTIW_COVER_HEARD && ttiw_box_nodes(receivers) > 0;
+         stage--) {
         backward.start = *receivers;
         ttiw_box heard = advance(&backward), reached = reach->boxes[stage];
         if (!ttiw_intersect(&heard, &reached, &reach->boxes[stage]))

@@ -9,9 +9,9 @@ typedef struct ttiw_reach {
     int64_t stage_steps;
 } ttiw_reach;
 
-/* For the solver's loaded window. With `receivers` NULL the box only grows. Free reach->boxes even if this fails. */
-ttiw_status ttiw_plan_reach(const ttiw_solver *solver, const ttiw_box *sources, const ttiw_box *receivers,
-                            ttiw_reach *reach);
+/* For the solver's loaded window. Free reach->boxes even if this fails. */
+ttiw_status ttiw_plan_reach(const ttiw_solver *solver, ttiw_coverage coverage, const ttiw_box *sources,
+                            const ttiw_box *receivers, ttiw_reach *reach);
 
 /* NULL if the step has nothing to do. */
 const ttiw_box *ttiw_reach_at(const ttiw_reach *reach, int64_t step);

@@ -12,8 +12,7 @@ enum { GROUP_SAMPLES = 64, BLOCK_TRACES = 256, PRODUCTS_WORTH_A_THREAD = 1 << 19
 ttiw_status ttiw_recorder_create(ttiw_context *ctx, const ttiw_timing *timing, const ttiw_view *traces, int64_t count,
                                  int32_t type, ttiw_recorder *recorder)
 {
-    const ttiw_time_filter *filter = &timing->filter;
-    int64_t taps = filter->to == filter->from ? 1 : (int64_t)ceil(2 * filter->reach / filter->from);
+    int64_t taps = ttiw_sample_taps(timing);
     *recorder = (ttiw_recorder){timing, *traces, count, type, .taps = taps};
     recorder->ring_rows = TTIW_CHUNK_STEPS * (1 + TTIW_CEIL_DIV(taps - 1, TTIW_CHUNK_STEPS));
     recorder->ring = ttiw_allocate_large((size_t)(recorder->ring_rows * count + 1), (size_t)type);
@@ -30,13 +29,6 @@ void ttiw_recorder_release(ttiw_recorder *recorder)
 void *ttiw_recorder_row(const ttiw_recorder *recorder, int64_t step)
 {
     return recorder->ring + step % recorder->ring_rows * recorder->count * recorder->type;
-}
-
-static int64_t first_row(const ttiw_recorder *recorder, int64_t sample)
-{
-    const ttiw_time_filter *filter = &recorder->timing->filter;
-    return recorder->taps == 1 ? sample
-                               : (int64_t)floor(((double)sample * filter->to - filter->reach) / filter->from) + 1;
 }
 
 typedef struct group {
@@ -65,7 +57,7 @@ static void filter_block(void *argument, int worker, int64_t block)
     double largest = recorder->traces.type == TTIW_FLOAT32 ? FLT_MAX : DBL_MAX;
     for (int64_t j = 0; j < g->samples; j++) {
         double sums[BLOCK_TRACES] = {0};
-        int64_t sample = recorder->samples_done + j, start = first_row(recorder, sample);
+        int64_t sample = recorder->samples_done + j, start = ttiw_first_tap(recorder->timing, sample);
         for (int64_t row = TTIW_MAX(start, 0); row < TTIW_MIN(start + recorder->taps, g->rows); row++)
             add_row(recorder, ttiw_recorder_row(recorder, row), recorder->weights[j * recorder->taps + row - start],
                     first, count, sums);
@@ -84,14 +76,11 @@ bool ttiw_recorder_flush(ttiw_recorder *recorder, int64_t rows)
     group g = {recorder, GROUP_SAMPLES, rows, true};
     while (g.samples == GROUP_SAMPLES) {
         for (g.samples = 0; g.samples < GROUP_SAMPLES; g.samples++) {
-            int64_t sample = recorder->samples_done + g.samples, start = first_row(recorder, sample);
+            int64_t sample = recorder->samples_done + g.samples, start = ttiw_first_tap(recorder->timing, sample);
             if (sample == timing->samples || (start + recorder->taps > rows && rows < timing->steps))
                 break;
-            for (int64_t tap = 0; tap < recorder->taps; tap++) {
-                double lag = (double)sample * timing->filter.to - (double)(start + tap) * timing->dt;
-                recorder->weights[g.samples * recorder->taps + tap] =
-                    recorder->taps == 1 ? 1 : ttiw_time_filter_weight(&timing->filter, lag);
-            }
+            for (int64_t tap = 0; tap < recorder->taps; tap++)
+                recorder->weights[g.samples * recorder->taps + tap] = ttiw_tap_weight(timing, sample, start + tap);
         }
         int64_t worth = 1 + g.samples * (recorder->taps + 8) * recorder->count / PRODUCTS_WORTH_A_THREAD;
         ttiw_parallel_for((int)TTIW_MIN(worth, ttiw_worker_count()), TTIW_CEIL_DIV(recorder->count, BLOCK_TRACES),

@@ -5,7 +5,6 @@
 
 #include "acquisition/interpolation.h"
 #include "base/system.h"
-#include "solver/recorder.h"
 
 enum { POINTS_WORTH_A_THREAD = 2048 };
 
@@ -45,8 +44,9 @@ static int64_t count_of(const ttiw_shot *shot, bool sources)
     return sources ? shot->sources.count : shot->receivers;
 }
 
-static ttiw_status place(const ttiw_solver *solver, const ttiw_batch *batch, bool sources, ttiw_spread *spread)
+ttiw_status ttiw_place_spread(const ttiw_solver *solver, const ttiw_batch *batch, ttiw_spread *spread)
 {
+    const bool sources = spread->sources;
     int64_t count = 0;
     for (int32_t state = 0; state < batch->count; state++)
         count += count_of(batch->shots[state], sources);
@@ -57,7 +57,7 @@ static ttiw_status place(const ttiw_solver *solver, const ttiw_batch *batch, boo
     for (int64_t state = 0, at = 0; state < batch->count; state++) {
         TTIW_TRY(list_stations(&solver->survey, batch->shots[state], sources, stations + at));
         for (int64_t k = 0; k < count_of(batch->shots[state], sources); k++)
-            points[at++].state = state;
+            points[at++].state = spread->state + state;
     }
     int workers = (int)TTIW_MIN(1 + count / POINTS_WORTH_A_THREAD, ttiw_worker_count());
     placing job = {solver, stations, points};
@@ -68,31 +68,33 @@ static ttiw_status place(const ttiw_solver *solver, const ttiw_batch *batch, boo
     spread->span = points[0].box;
     for (int64_t k = 1; k < count; k++)
         spread->span = ttiw_enclose(&spread->span, &points[k].box);
-    ttiw_point_list list = {sizeof list, sources, points, count, TTIW_CHUNK_STEPS};
+    ttiw_point_list list = {sizeof list, sources != spread->adjoint, points, count, spread->rows};
     return ttiw_point_set_create(&spread->set, &solver->engine, &list);
 }
 
-ttiw_status ttiw_place_sources(const ttiw_solver *solver, const ttiw_batch *batch, ttiw_spread *spread)
+void ttiw_spread_release(ttiw_spread *spread)
 {
-    return place(solver, batch, true, spread);
+    ttiw_point_set_destroy(&spread->set);
 }
 
-ttiw_status ttiw_place_receivers(const ttiw_solver *solver, const ttiw_batch *batch, ttiw_spread *spread)
+static double cell_volume(const ttiw_grid *grid)
 {
-    return place(solver, batch, false, spread);
+    double volume = 1;
+    for (int a = 0; a < 3; a++)
+        volume *= grid->shape[a] > 1 ? grid->spacing[a] : 1;
+    return volume;
 }
 
 ttiw_status ttiw_feed_sources(const ttiw_solver *solver, const ttiw_batch *batch, const ttiw_spread *sources,
-                              int64_t first, int64_t rows)
+                              const ttiw_wavelet *wavelet, int64_t first, int64_t rows)
 {
     const ttiw_problem *problem = &solver->engine.problem;
     TTIW_SCOPED void *memory = malloc((size_t)(rows * sources->set.count * problem->type + 1));
-    if (!memory)
+    TTIW_SCOPED double *wave = calloc((size_t)rows, sizeof *wave);
+    if (!memory || !wave)
         return ttiw_out_of_memory(solver->ctx);
     ttiw_view samples = {sizeof samples, problem->type, memory, {sources->set.count, 1, 0}};
-    double cell_volume = 1, delay = NAN, wave[TTIW_CHUNK_STEPS] = {0};
-    for (int a = 0; a < 3; a++)
-        cell_volume *= problem->shape[a] > 1 ? problem->spacing[a] : 1;
+    double volume = cell_volume(&solver->model.grid), delay = NAN;
 
     for (int64_t state = 0, column = 0; state < batch->count; state++) {
         const ttiw_station_group *group = &batch->shots[state]->sources;
@@ -100,12 +102,32 @@ ttiw_status ttiw_feed_sources(const ttiw_solver *solver, const ttiw_batch *batch
             const ttiw_station *source = &solver->survey.sources.list[group->first + k];
             for (int64_t row = 0; row < rows; row++) {
                 if (source->delay != delay)
-                    wave[row] = ttiw_wavelet_at(&solver->wavelet, (double)(first + row) * problem->dt - source->delay,
-                                                problem->dt);
-                ttiw_view_set(&samples, row, column, 0, source->amplitude * wave[row] / cell_volume);
+                    wave[row] =
+                        ttiw_wavelet_at(wavelet, (double)(first + row) * problem->dt - source->delay, problem->dt);
+                ttiw_view_set(&samples, row, column, 0, source->amplitude * wave[row] / volume);
             }
             delay = source->delay;
         }
     }
     return ttiw_point_set_write(&sources->set, rows, memory);
+}
+
+ttiw_status ttiw_hear_sources(const ttiw_solver *solver, const ttiw_shot *shot, const ttiw_spread *sources,
+                              double factor, ttiw_wavelet *wavelet)
+{
+    const ttiw_problem *problem = &solver->engine.problem;
+    TTIW_SCOPED void *memory = malloc((size_t)(sources->rows * sources->set.count * problem->type + 1));
+    if (!memory)
+        return ttiw_out_of_memory(solver->ctx);
+    TTIW_TRY(ttiw_point_set_read(&sources->set, sources->rows, memory));
+    const ttiw_view samples = {sizeof samples, problem->type, memory, {sources->set.count, 1, 0}};
+    factor /= cell_volume(&solver->model.grid);
+    for (int64_t k = 0; k < shot->sources.count; k++) {
+        const ttiw_station *source = &solver->survey.sources.list[shot->sources.first + k];
+        for (int64_t row = 0; row < sources->rows; row++)
+            ttiw_wavelet_add(wavelet, (double)row * problem->dt - source->delay, problem->dt,
+                             factor * source->amplitude * ttiw_view_get(&samples, row, k, 0));
+        TTIW_TRY(ttiw_poll(solver->ctx));
+    }
+    return TTIW_OK;
 }

@@ -43,7 +43,8 @@ ttiw_problem ttiw_problem_of_window(const ttiw_solver *solver, const ttiw_window
         .debug = (uint32_t)ttiw_job_choice(solver->job, TTIW_KEY_DEBUG),
         .dt = solver->timing.dt,
         .expected_steps =
-            solver->timing.steps * (ttiw_has_aperture(solver) ? 1 : TTIW_CEIL_DIV(solver->survey.shot_count, states)),
+            solver->timing.steps *
+            (ttiw_has_aperture(solver) ? 1 : TTIW_CEIL_DIV(solver->survey.shot_count, TTIW_MAX(solver->batch, 1))),
     };
     ttiw_window_shape(window, problem.shape);
     memcpy(problem.spacing, window->model->grid.spacing, sizeof problem.spacing);
@@ -68,7 +69,8 @@ static ttiw_status settle_batch(ttiw_solver *solver, ttiw_problem *problem, doub
     most = fmax(
         1, ttiw_job_number(solver->job, TTIW_KEY_BATCH, solver->backend.device.kind == TTIW_DEVICE_GPU ? most : 1));
     int64_t shots = solver->survey.shot_count, free_bytes = solver->backend.device.free_bytes;
-    bool together = !solver->adaptive && !ttiw_has_aperture(solver) && !ttiw_job_given(solver->job, TTIW_KEY_SNAPSHOTS);
+    bool together = !solver->adaptive && !ttiw_has_aperture(solver) &&
+                    !ttiw_job_given(solver->job, TTIW_KEY_SNAPSHOTS) && !ttiw_migrates(solver);
     for (int64_t batches = together ? TTIW_CEIL_DIV(shots, (int64_t)most) : shots;; batches *= 2) {
         solver->batch = problem->states = (int32_t)TTIW_CEIL_DIV(shots, batches);
         TTIW_TRY(ttiw_estimate_bytes(&solver->backend, problem, &solver->device_bytes));
@@ -77,7 +79,7 @@ static ttiw_status settle_batch(ttiw_solver *solver, ttiw_problem *problem, doub
     }
 }
 
-ttiw_status ttiw_settle_backend(ttiw_solver *solver)
+ttiw_window ttiw_largest_window(const ttiw_solver *solver)
 {
     ttiw_window largest = ttiw_window_of_shot(solver, solver->survey.shots);
     for (int64_t k = 1; k < solver->survey.shot_count && ttiw_has_aperture(solver); k++) {
@@ -85,6 +87,12 @@ ttiw_status ttiw_settle_backend(ttiw_solver *solver)
         if (nodes_of(&window) > nodes_of(&largest))
             largest = window;
     }
+    return largest;
+}
+
+ttiw_status ttiw_settle_backend(ttiw_solver *solver)
+{
+    const ttiw_window largest = ttiw_largest_window(solver);
     ttiw_problem problem = ttiw_problem_of_window(solver, &largest, 1);
     TTIW_TRY(ttiw_select_backend(solver->job, &problem, false, &solver->backend));
 
@@ -95,12 +103,19 @@ ttiw_status ttiw_settle_backend(ttiw_solver *solver)
     return settle_batch(solver, &problem, nodes_of(&largest));
 }
 
-static ttiw_status load(ttiw_solver *solver, const ttiw_window *window)
+static bool has_room(const ttiw_engine *engine, int32_t states, uint32_t imaged)
+{
+    return engine->plan && engine->problem.states >= states && !(imaged & ~engine->imaged);
+}
+
+static ttiw_status load(ttiw_solver *solver, const ttiw_window *window, int32_t states, uint32_t imaged)
 {
     ttiw_engine *engine = &solver->engine;
-    ttiw_problem problem = ttiw_problem_of_window(solver, window, solver->batch);
+    ttiw_problem problem = ttiw_problem_of_window(solver, window, states);
+    problem.imaged = imaged;
     solver->loaded = false;
-    if (!engine->plan || memcmp(problem.shape, engine->problem.shape, sizeof problem.shape) != 0) {
+    if (!has_room(engine, states, imaged) || problem.constant != engine->problem.constant ||
+        memcmp(problem.shape, engine->problem.shape, sizeof problem.shape) != 0) {
         ttiw_engine_destroy(engine);
         TTIW_TRY(ttiw_engine_create(engine, &solver->backend, &problem));
         solver->at_rest = true;
@@ -115,18 +130,20 @@ static ttiw_status load(ttiw_solver *solver, const ttiw_window *window)
     return TTIW_OK;
 }
 
-ttiw_status ttiw_stage_shot(ttiw_solver *solver, const ttiw_shot *shot)
+ttiw_status ttiw_stage_shot(ttiw_solver *solver, const ttiw_shot *shot, int32_t states, uint32_t imaged)
 {
     double start = ttiw_seconds();
     ttiw_window window = ttiw_window_of_shot(solver, shot);
-    if (!solver->loaded || memcmp(&window.inner, &solver->engine.window.inner, sizeof window.inner) != 0)
-        TTIW_TRY(load(solver, &window));
+    if (!solver->loaded || !has_room(&solver->engine, states, imaged) ||
+        memcmp(&window.inner, &solver->engine.window.inner, sizeof window.inner) != 0)
+        TTIW_TRY(load(solver, &window, states, imaged));
+    const int32_t starting = TTIW_MIN(states, solver->batch);
     bool at_rest = solver->at_rest;
     solver->at_rest = false;
-    for (int32_t state = 0; state < solver->batch && ttiw_starts_random(solver); state++)
+    for (int32_t state = 0; state < starting && ttiw_starts_random(solver); state++)
         TTIW_TRY(ttiw_fill_with_noise(&solver->engine, state));
     if (!at_rest && !ttiw_starts_random(solver))
-        TTIW_TRY(ttiw_engine_zero(&solver->engine, (ttiw_states){0, solver->batch}));
+        TTIW_TRY(ttiw_engine_zero(&solver->engine, (ttiw_states){0, starting}));
     TTIW_TRY(ttiw_engine_wait(&solver->engine, TTIW_WAIT_ALL));
     solver->statistics.setup_seconds += ttiw_seconds() - start;
     return TTIW_OK;

@@ -21,22 +21,23 @@ static void release(loop *l)
     ttiw_camera_close(&l->camera);
     free(l->reach.boxes);
     ttiw_recorder_release(&l->recorder);
-    ttiw_point_set_destroy(&l->receivers.set);
-    ttiw_point_set_destroy(&l->sources.set);
+    ttiw_spread_release(&l->receivers);
+    ttiw_spread_release(&l->sources);
 }
 
 static ttiw_status prepare(loop *l)
 {
     ttiw_solver *solver = l->solver;
     const ttiw_batch *batch = l->batch;
-    TTIW_TRY(ttiw_place_sources(solver, batch, &l->sources));
-    TTIW_TRY(ttiw_place_receivers(solver, batch, &l->receivers));
+    l->sources = (ttiw_spread){.sources = true, .rows = TTIW_CHUNK_STEPS};
+    l->receivers = (ttiw_spread){.state = batch->recorded_state, .rows = TTIW_CHUNK_STEPS};
+    TTIW_TRY(ttiw_place_spread(solver, batch, &l->sources));
+    TTIW_TRY(ttiw_place_spread(solver, batch, &l->receivers));
+    if (!batch->traces.data)
+        ttiw_spread_release(&l->receivers);
     TTIW_TRY(ttiw_recorder_create(solver->ctx, &solver->timing, &batch->traces, l->receivers.set.count,
                                   solver->engine.problem.type, &l->recorder));
-    if (solver->adaptive)
-        TTIW_TRY(ttiw_plan_reach(solver, &l->sources.span,
-                                 batch->snapshots || l->receivers.set.count == 0 ? NULL : &l->receivers.span,
-                                 &l->reach));
+    TTIW_TRY(ttiw_plan_reach(solver, batch->coverage, &l->sources.span, &l->receivers.span, &l->reach));
     return batch->snapshots ? ttiw_camera_open(solver, batch->shots[0], batch->snapshots, &l->camera) : TTIW_OK;
 }
 
@@ -56,27 +57,38 @@ static ttiw_status check_state(const loop *l, int32_t state, int64_t step)
     return isfinite(largest) ? TTIW_OK : blown_up(l, step);
 }
 
-static ttiw_status take_step(loop *l, int64_t step)
+ttiw_status ttiw_take_step(ttiw_solver *solver, ttiw_states states, const ttiw_box *box, const ttiw_point_set *sources,
+                           int64_t row)
 {
-    ttiw_solver *solver = l->solver;
-    const ttiw_engine *engine = &solver->engine;
-    const ttiw_batch *batch = l->batch;
-    ttiw_states states = {0, batch->count};
-    ttiw_box whole = ttiw_whole_box(engine->problem.shape);
-    const ttiw_box *box = solver->adaptive ? ttiw_reach_at(&l->reach, step) : &whole;
+    if (box) {
+        TTIW_TRY(ttiw_engine_step(&solver->engine, states, box));
+        solver->statistics.node_steps += (double)ttiw_box_nodes(box) * states.count;
+    }
+    TTIW_TRY(ttiw_point_set_inject(sources, row));
+    return ttiw_engine_swap(&solver->engine, states);
+}
 
+ttiw_status ttiw_report_steps(const ttiw_solver *solver, const ttiw_batch *batch, int64_t steps_done)
+{
+    return ttiw_report_progress(solver->ctx, &(ttiw_progress){.struct_size = sizeof(ttiw_progress),
+                                                              .shots_done = batch->shots_done,
+                                                              .shots = batch->shots_wanted,
+                                                              .steps_done = steps_done,
+                                                              .steps = solver->timing.steps + batch->later_steps,
+                                                              .shots_in_hand = batch->count});
+}
+
+static ttiw_status record_and_step(loop *l, int64_t step)
+{
+    const ttiw_batch *batch = l->batch;
+    const ttiw_box *box = ttiw_reach_at(&l->reach, step);
     TTIW_TRY(ttiw_point_set_record(&l->receivers.set, step % TTIW_CHUNK_STEPS));
     if (batch->snapshots)
         TTIW_TRY(ttiw_camera_take(&l->camera, step));
-    if (box) {
-        TTIW_TRY(ttiw_engine_step(engine, states, box));
-        solver->statistics.node_steps += (double)ttiw_box_nodes(box) * batch->count;
-    }
-    TTIW_TRY(ttiw_point_set_inject(&l->sources.set, step % TTIW_CHUNK_STEPS));
-    TTIW_TRY(ttiw_engine_swap(engine, states));
-    ttiw_progress progress = {sizeof progress,      0,           batch->shots_done, batch->shots_wanted, step + 1,
-                              solver->timing.steps, batch->count};
-    return ttiw_report_progress(solver->ctx, &progress);
+    TTIW_TRY(ttiw_take_step(l->solver, (ttiw_states){0, batch->count}, box, &l->sources.set, step % TTIW_CHUNK_STEPS));
+    if (batch->after_step)
+        TTIW_TRY(batch->after_step(batch->argument, step, box));
+    return ttiw_report_steps(l->solver, batch, step + 1);
 }
 
 static ttiw_status take_steps(loop *l)
@@ -85,9 +97,9 @@ static ttiw_status take_steps(loop *l)
     int32_t states = l->batch->count;
     for (int64_t first = 0; first < steps; first += TTIW_CHUNK_STEPS) {
         int64_t rows = TTIW_MIN(TTIW_CHUNK_STEPS, steps - first);
-        TTIW_TRY(ttiw_feed_sources(l->solver, l->batch, &l->sources, first, rows));
+        TTIW_TRY(ttiw_feed_sources(l->solver, l->batch, &l->sources, &l->solver->wavelet, first, rows));
         for (int64_t step = first; step < first + rows; step++)
-            TTIW_TRY(take_step(l, step));
+            TTIW_TRY(record_and_step(l, step));
         if (l->batch->snapshots)
             TTIW_TRY(ttiw_camera_hurry(&l->camera, first + rows));
         if (!ttiw_recorder_flush(&l->recorder, first))
@@ -105,10 +117,13 @@ static ttiw_status take_steps(loop *l)
 
 ttiw_status ttiw_model_batch(ttiw_solver *solver, const ttiw_batch *batch)
 {
-    ttiw_progress progress = {sizeof progress,      0,           batch->shots_done, batch->shots_wanted, 0,
-                              solver->timing.steps, batch->count};
-    TTIW_TRY(ttiw_report_progress(solver->ctx, &progress));
-    TTIW_TRY(ttiw_stage_shot(solver, batch->shots[0]));
+    TTIW_TRY(ttiw_report_steps(solver, batch, 0));
+    TTIW_TRY(ttiw_stage_shot(solver, batch->shots[0], batch->count > 1 ? solver->batch : 1, 0));
+    return ttiw_step_batch(solver, batch);
+}
+
+ttiw_status ttiw_step_batch(ttiw_solver *solver, const ttiw_batch *batch)
+{
     double start = ttiw_seconds();
     loop l __attribute__((cleanup(release))) = {solver, batch};
     TTIW_TRY(prepare(&l));
@@ -124,15 +139,9 @@ ttiw_status ttiw_model_batch(ttiw_solver *solver, const ttiw_batch *batch)
 
 ttiw_status ttiw_solver_model_shot(ttiw_solver *solver, int64_t shot, const ttiw_array *traces)
 {
-    int64_t receivers = 0;
-    TTIW_TRY(ttiw_solver_receiver_count(solver, shot, &receivers));
+    ttiw_view view;
+    TTIW_TRY(ttiw_import_traces(solver, shot, traces, &view));
     TTIW_GUARD(solver->ctx);
-    ttiw_array array;
-    TTIW_TRY(ttiw_import_array(solver->ctx, traces, &array));
-    if (array.rank != 2 || array.shape[0] != receivers || array.shape[1] != solver->timing.samples)
-        return ttiw_refuse(solver->ctx, "the traces must have the shape [%" PRId64 "][%" PRId64 "]", receivers,
-                           solver->timing.samples);
     const ttiw_shot *chosen = &solver->survey.shots[shot];
-    ttiw_view view = {sizeof view, array.type, array.data, {array.strides[0], array.strides[1], 0}};
     return ttiw_model_batch(solver, &(ttiw_batch){.shots = &chosen, .count = 1, .traces = view, .shots_wanted = 1});
 }

@@ -84,3 +84,27 @@ ttiw_status ttiw_settle_timing(const ttiw_job *job, const ttiw_wavelet *wavelet,
     timing->samples = (int64_t)samples;
     return TTIW_OK;
 }
+
+static bool resamples(const ttiw_timing *timing)
+{
+    return timing->filter.to != timing->filter.from;
+}
+
+int64_t ttiw_sample_taps(const ttiw_timing *timing)
+{
+    return resamples(timing) ? (int64_t)ceil(2 * timing->filter.reach / timing->dt) : 1;
+}
+
+int64_t ttiw_first_tap(const ttiw_timing *timing, int64_t sample)
+{
+    return resamples(timing)
+               ? (int64_t)floor(((double)sample * timing->filter.to - timing->filter.reach) / timing->dt) + 1
+               : sample;
+}
+
+double ttiw_tap_weight(const ttiw_timing *timing, int64_t sample, int64_t step)
+{
+    return resamples(timing) ? ttiw_time_filter_weight(&timing->filter,
+                                                       (double)sample * timing->filter.to - (double)step * timing->dt)
+                             : 1;
+}

@@ -15,4 +15,9 @@ typedef struct ttiw_timing {
 
 ttiw_status ttiw_settle_timing(const ttiw_job *job, const ttiw_wavelet *wavelet, double limit, ttiw_timing *timing);
 
+/* A sample is a weighted sum of this many consecutive steps, from its first tap on. Some may lie outside the run. */
+int64_t ttiw_sample_taps(const ttiw_timing *timing);
+int64_t ttiw_first_tap(const ttiw_timing *timing, int64_t sample);
+double ttiw_tap_weight(const ttiw_timing *timing, int64_t sample, int64_t step);
+
 #endif

@@ -1,5 +1,5 @@
 /*
- * ttiwave: seismic wave modelling in tilted transversely isotropic media.
+ * ttiwave: seismic modelling, migration and inversion in tilted transversely isotropic media.
  *
  *     context -> job (keys from a file or from calls) -> solver (validated, on a backend) -> traces
  *
@@ -39,7 +39,7 @@ enum {
     TTIW_ERR_DEVICE = 4,      /**< The backend failed. The solver can now only be destroyed. */
     TTIW_ERR_IO = 5,          /**< Reading or writing a file failed part way. */
     TTIW_ERR_UNSTABLE = 6,    /**< The wavefield stopped being finite. */
-    TTIW_ERR_CANCELLED = 7    /**< The progress callback asked to stop. */
+    TTIW_ERR_CANCELLED = 7    /**< The caller asked to stop. */
 };
 
 /** Element types. The value is the size in bytes, and also a bit for masks. */
@@ -84,6 +84,12 @@ TTIW_API const char *ttiw_context_message(const ttiw_context *ctx);
 TTIW_API void ttiw_context_set_log(ttiw_context *ctx, ttiw_log_fn callback, void *user);
 TTIW_API void ttiw_context_set_progress(ttiw_context *ctx, ttiw_progress_fn callback, void *user);
 
+/**
+ * While this is non-zero, calls that take time stop with TTIW_ERR_CANCELLED. Alone among these functions, it may be
+ * called from any thread, or a signal handler, while another call is running.
+ */
+TTIW_API void ttiw_context_set_cancelled(ttiw_context *ctx, int32_t cancelled);
+
 /* ---- Job ---- */
 
 /** A set of keys, named "section.key" after the job file. Setting a key again replaces its value. */
@@ -105,7 +111,8 @@ TTIW_API ttiw_status ttiw_job_set_numbers(ttiw_job *job, const char *key, const 
  * Gives an array in place of the file that a key would name.
  *
  * A model property is indexed as `model.axes` says, by default [x][y][z] or [x][z]. `receivers.file` is [n][3].
- * The descriptor is copied. The data is borrowed, and only read: it must outlive every solver made from the job.
+ * The descriptor is copied. The data is borrowed, and only read: it must stay as it is for the life of every solver
+ * made from the job.
  */
 TTIW_API ttiw_status ttiw_job_set_array(ttiw_job *job, const char *key, const ttiw_array *array);
 
@@ -158,6 +165,8 @@ typedef struct ttiw_solver ttiw_solver;
  * Reads the whole model, but takes no device memory and writes nothing. The job may be changed or destroyed afterwards.
  */
 TTIW_API ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out);
+/** The same, for migration: the geometry and the sampling are those of `migration.data`, and the outputs are images. */
+TTIW_API ttiw_status ttiw_solver_create_migration(const ttiw_job *job, ttiw_solver **out);
 TTIW_API void ttiw_solver_destroy(ttiw_solver *solver);
 
 /** The job as resolved. Its strings last as long as the solver. */
@@ -184,8 +193,15 @@ typedef struct ttiw_summary {
     const char *backend;
     const char *device_name;
     const char *scheme;
-    const char *output; /**< NULL if the job names no output file. */
-    const char *advice; /**< Changes to the job that would make its answer better, a line each. May be empty. */
+    const char *output;      /**< NULL if the job names no output file. */
+    const char *advice;      /**< Changes to the job that would make its answer better, a line each. May be empty. */
+    int64_t wavelet_samples; /**< Of ttiw_parameters.wavelet. */
+    double wavelet_interval;
+    const char
+        *storage; /**< Of the forward wavefield: "device", "host" or "checkpoints". NULL until a gradient needs it. */
+    int64_t storage_bytes;
+    int64_t stored_states;
+    double forward_sweeps; /**< How often a gradient takes each forward step, on average. */
 } ttiw_summary;
 
 TTIW_API ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary);
@@ -203,14 +219,58 @@ TTIW_API ttiw_status ttiw_solver_receiver_count(const ttiw_solver *solver, int64
  */
 TTIW_API ttiw_status ttiw_solver_model_shot(ttiw_solver *solver, int64_t shot, const ttiw_array *traces);
 
-/** Models every shot into the files that the job names. A file appears under its name only once it is whole. */
+/** Models or migrates every shot into the files that the job names. A file appears under its name only once it is
+ * whole. */
 TTIW_API ttiw_status ttiw_solver_run(ttiw_solver *solver);
+
+/* ---- Inversion ---- */
+
+/**
+ * What traces can be differentiated by. A NULL member takes no part.
+ *
+ * The first four are [nx][ny][nz] in the summary's shape, or [nx][nz] in 2-D, whatever `model.axes` says. Each varies
+ * with the other three held. The time step, the absorbing layer and the weights of `solver.qp_weighting` stay as the
+ * job's own model set them.
+ */
+typedef struct ttiw_parameters {
+    uint32_t struct_size;
+    uint32_t reserved;
+    const ttiw_array *vp, *density, *epsilon;
+    const ttiw_array *eta; /**< sqrt(2 (epsilon - delta) / (f + 2 epsilon)), from 0 to 1. At 1 it counts as fixed. */
+    const ttiw_array *wavelet; /**< The job's samples, or its Ricker wavelet at every step. */
+} ttiw_parameters;
+
+/** Stores the present values in the arrays. */
+TTIW_API ttiw_status ttiw_solver_get_parameters(const ttiw_solver *solver, const ttiw_parameters *values);
+
+/** Copies in new values. If any is out of range, or the time step would be unstable, nothing changes. */
+TTIW_API ttiw_status ttiw_solver_set_parameters(ttiw_solver *solver, const ttiw_parameters *values);
+
+/** Born modelling: stores the change in a shot's traces, to first order, for a change in the parameters. */
+TTIW_API ttiw_status ttiw_solver_born_shot(ttiw_solver *solver, int64_t shot, const ttiw_parameters *change,
+                                           const ttiw_array *traces);
+
+/**
+ * The transpose of Born modelling: ADDS to each array the gradient of sum(traces x the shot's modelled traces).
+ *
+ * With the wavelet alone this is adjoint modelling, and needs no forward wavefield. Otherwise that is kept as the
+ * [imaging] keys say. After a failure other than TTIW_ERR_INPUT, the arrays' contents are unspecified.
+ */
+TTIW_API ttiw_status ttiw_solver_adjoint_shot(ttiw_solver *solver, int64_t shot, const ttiw_array *traces,
+                                              const ttiw_parameters *gradient);
+
+/** Replaces modelled traces by a misfit's derivative by them. Returns 0 to go on, anything else to cancel. */
+typedef int32_t (*ttiw_residual_fn)(void *user, int64_t shot, const ttiw_array *traces);
+
+/** Models the shot into `traces`, calls back, and goes on as ttiw_solver_adjoint_shot, with one forward run fewer. */
+TTIW_API ttiw_status ttiw_solver_gradient_shot(ttiw_solver *solver, int64_t shot, const ttiw_array *traces,
+                                               ttiw_residual_fn residual, void *user, const ttiw_parameters *gradient);
 
 /** What the solver has done since it was created. */
 typedef struct ttiw_statistics {
     uint32_t struct_size;
     uint32_t reserved;
-    int64_t shots;         /**< Modelled. */
+    int64_t shots;         /**< Modelled or migrated. */
     int64_t resumed_shots; /**< Taken over from a run that had stopped. */
     double node_steps;     /**< Nodes advanced, summed over steps. */
     double setup_seconds;  /**< Reading and checking the model, and loading it into the backend. */

@@ -1,0 +1,20 @@
+# The package holds its own library, with the plugins where that looks for them: in ttiwave/ beside it.
+shared_module(
+  'ttiwave',
+  link_whole: core,
+  link_args: '-Wl,--exclude-libs,libinih.a',
+  dependencies: core_dependencies,
+  install: true,
+  install_dir: python.get_install_dir() / 'ttiwave',
+)
+python.install_sources(
+  'ttiwave/__init__.py',
+  'ttiwave/_library.py',
+  'ttiwave/_session.py',
+  'ttiwave/errors.py',
+  'ttiwave/py.typed',
+  'ttiwave/solver.py',
+  'ttiwave/thomsen.py',
+  'ttiwave/torch.py',
+  subdir: 'ttiwave',
+)

@@ -1,0 +1,243 @@
+"""A job on a backend, kept across iterations."""
+
+from __future__ import annotations
+
+import ctypes
+import operator
+import os
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _library
+from ._library import PARAMETERS, describe, describe_parameters, library
+from ._session import Session, as_floats
+from .errors import CancelledError, InputError
+
+Array = NDArray[np.floating[Any]]
+Job = str | os.PathLike[str] | Mapping[str, Any]
+Names = str | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The job as resolved; ttiwave.h explains each member."""
+
+    backend: str
+    device_name: str
+    scheme: str
+    order: int
+    shape: tuple[int, int, int]
+    padded_shape: tuple[int, int, int]
+    spacing: tuple[float, float, float]
+    origin: tuple[float, float, float]
+    rotation: float
+    dt: float
+    dt_limit: float
+    steps: int
+    samples: int
+    sample_interval: float
+    shots: int
+    traces: int
+    wavelet_samples: int
+    wavelet_interval: float
+    cells_per_wavelength: float
+    safe_frequency: float
+    dispersion_error: float
+    advice: str
+    device_bytes: int
+    output: str | None
+    output_bytes: int
+    storage: str | None
+    storage_bytes: int
+    stored_states: int
+    forward_sweeps: float
+
+
+def _summarise(session: Session) -> Summary:
+    def plain(value: Any) -> Any:
+        return (
+            os.fsdecode(value)
+            if isinstance(value, bytes)
+            else tuple(value)
+            if isinstance(value, ctypes.Array)
+            else value
+        )
+
+    theirs = _library.Summary(ctypes.sizeof(_library.Summary))
+    session.call(library.ttiw_solver_summary, session.solver, ctypes.byref(theirs))
+    return Summary(**{field.name: plain(getattr(theirs, field.name)) for field in fields(Summary)})
+
+
+def _open(job: Job, keys: Mapping[str, Any] | None, create: Callable[..., int]) -> Session:
+    session = Session()
+    try:
+        if isinstance(job, Mapping):
+            session.open(None, {**job, **(keys or {})}, create)
+        else:
+            session.open(job, keys or {}, create)
+    except BaseException:
+        session.close()
+        raise
+    return session
+
+
+def migrate(job: Job, keys: Mapping[str, Any] | None = None) -> Summary:
+    """As `ttiwave migrate`: from `migration.data` to `output.image` and its companions."""
+    session = _open(job, keys, library.ttiw_solver_create_migration)
+    try:
+        session.call(library.ttiw_solver_run, session.solver)
+        return _summarise(session)
+    finally:
+        session.close()
+
+
+class Solver:
+    """`job` is a job file, or a mapping such as {"model.vp": array, "time.duration": 2}; `keys` override it.
+
+    The parameters are "vp", "density", "epsilon" and "eta", in SI units and shaped [x, y, z] or in 2-D [x, z], and
+    "wavelet". Shots count from 0, and traces are [receiver, sample]. Results have the type `dtype`.
+    """
+
+    def __init__(self, job: Job, keys: Mapping[str, Any] | None = None, *, dtype: DTypeLike = np.float32) -> None:
+        self.dtype = np.dtype(dtype)
+        if self.dtype not in (np.dtype(np.float32), np.dtype(np.float64)):
+            raise InputError("dtype must be float32 or float64")
+        self._session = _open(job, keys, library.ttiw_solver_create)
+        weakref.finalize(self, self._session.close)
+        self.revisions = dict.fromkeys(PARAMETERS, 0)
+        """How often each parameter has been updated."""
+
+    def close(self) -> None:
+        """Frees the device's memory now, and not when the solver is collected."""
+        self._session.close_from_caller()
+
+    def __enter__(self) -> Solver:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def summary(self) -> Summary:
+        return _summarise(self._session)
+
+    def get(self, name: str) -> Array:
+        """A copy of a parameter's present values."""
+        values = self._zeros(name)
+        self._call(library.ttiw_solver_get_parameters, describe_parameters(values))
+        return values[name]
+
+    def update(self, **values: ArrayLike) -> None:
+        """Sets parameters, all or none. The time step and the absorbing layer stay as they were."""
+        arrays = self._arrays(values)
+        self._call(library.ttiw_solver_set_parameters, describe_parameters(arrays))
+        for name in arrays:
+            self.revisions[name] += 1
+
+    def model(self, shot: int = 0) -> Array:
+        traces = self._traces(shot)
+        self._call(library.ttiw_solver_model_shot, shot, describe(traces))
+        return traces
+
+    def born(self, shot: int = 0, **changes: ArrayLike) -> Array:
+        """The change in the traces, to first order, for these changes in parameters."""
+        arrays, traces = self._arrays(changes), self._traces(shot)
+        self._call(library.ttiw_solver_born_shot, shot, describe_parameters(arrays), describe(traces))
+        return traces
+
+    def adjoint(self, shot: int, traces: ArrayLike, by: Names = "vp") -> dict[str, Array]:
+        """The transpose of `born`: the gradient of sum(traces * model(shot)). By "wavelet", it is adjoint modelling."""
+        array, gradients = as_floats(traces, "traces"), self._zeros(by)
+        self._call(library.ttiw_solver_adjoint_shot, self._index(shot), describe(array), describe_parameters(gradients))
+        return gradients
+
+    def gradient(
+        self, residual: Callable[[int, Array], ArrayLike], by: Names = "vp", shots: Iterable[int] | None = None
+    ) -> dict[str, Array]:
+        """The gradient of any misfit, summed over shots. `residual(shot, traces)` is its derivative by the traces."""
+        gradients = self._zeros(by)
+        for shot in range(self.summary.shots) if shots is None else shots:
+            self._add_gradient(shot, residual, gradients)
+        return gradients
+
+    def misfit(
+        self, observed: Mapping[int, ArrayLike] | Iterable[ArrayLike], by: Names = "vp"
+    ) -> tuple[float, dict[str, Array]]:
+        """Half the sum of squared differences, and its gradient. Give a gather for every shot, or some by index."""
+        gathers = observed if isinstance(observed, Mapping) else dict(enumerate(observed))
+        if not isinstance(observed, Mapping) and len(gathers) != self.summary.shots:
+            raise InputError(f"there are {len(gathers)} gathers for {self.summary.shots} shot(s)")
+        halves = []
+
+        def difference(shot: int, traces: Array) -> Array:
+            values: Array = traces - _shaped_like(traces, gathers[shot], f"the gather of shot {shot}")
+            halves.append(float(np.square(values, dtype=np.float64).sum()) / 2)
+            return values
+
+        gradients = self.gradient(difference, by, gathers)
+        return sum(halves), gradients
+
+    def run(self) -> None:
+        """As `ttiwave run`: models every shot into `output.traces`."""
+        self._call(library.ttiw_solver_run)
+
+    def _add_gradient(self, shot: int, residual: Callable[[int, Array], ArrayLike], sums: dict[str, Array]) -> None:
+        traces = self._traces(shot)
+        failures: list[BaseException] = []
+
+        def replace(*_: object) -> int:
+            try:
+                traces[:] = _shaped_like(traces, residual(shot, traces.copy()), "the residual")
+            except BaseException as failure:  # ctypes would print it, and go on.
+                failures.append(failure)
+            return len(failures)
+
+        callback = _library.ResidualCallback(replace)
+        try:
+            self._call(
+                library.ttiw_solver_gradient_shot, shot, describe(traces), callback, None, describe_parameters(sums)
+            )
+        except CancelledError:
+            if failures:
+                raise failures[0] from None
+            raise
+
+    def _call(self, function: Callable[..., int], *arguments: Any) -> None:
+        self._session.call(function, self._session.solver, *arguments)
+
+    def _index(self, shot: int) -> int:
+        return max(-(2**63), min(operator.index(shot), 2**63 - 1))  # ctypes would wrap it round.
+
+    def _traces(self, shot: int) -> Array:
+        count = ctypes.c_int64()
+        self._call(library.ttiw_solver_receiver_count, self._index(shot), ctypes.byref(count))
+        return np.zeros((count.value, self.summary.samples), self.dtype)
+
+    def _shape(self, name: str) -> tuple[int, ...]:
+        if name not in PARAMETERS:
+            hint = "; ttiwave.eta_from_delta converts it" if name == "delta" else ""
+            raise InputError(f"there is no parameter {name!r}; they are {', '.join(PARAMETERS)}{hint}")
+        summary = self.summary
+        return (summary.wavelet_samples,) if name == "wavelet" else summary.shape[:: 2 if summary.shape[1] == 1 else 1]
+
+    def _zeros(self, names: Names) -> dict[str, Array]:
+        return {
+            name: np.zeros(self._shape(name), self.dtype) for name in ([names] if isinstance(names, str) else names)
+        }
+
+    def _arrays(self, values: Mapping[str, ArrayLike]) -> dict[str, Array]:
+        """A number stands for that value everywhere."""
+        arrays = {name: (as_floats(value, name), self._shape(name)) for name, value in values.items()}
+        return {name: array if array.ndim else np.full(shape, array) for name, (array, shape) in arrays.items()}
+
+
+def _shaped_like(traces: Array, values: ArrayLike, name: str) -> Array:
+    array = as_floats(values, name)
+    if array.shape != traces.shape:
+        raise InputError(f"{name} has the shape {array.shape}, and the traces have {traces.shape}")
+    return array

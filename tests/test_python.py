@@ -1,0 +1,169 @@
+"""The Python package as its users meet it: arrays, errors, threads, Ctrl-C, PyTorch and the example."""
+
+import ctypes
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import ttiwave
+from support import ROOT, SMALL_JOB, error, model, write_job
+from ttiwave import _library
+
+TWO_SHOTS = {"source.position": None, "source.line": "100 0 100 300 0 100 2"}
+LONG = SMALL_JOB | {"grid.shape": "400 1 400", "time.steps": 10**7, "output.sample_interval": 0.004}
+
+
+def test_it_gives_the_commands_traces_from_a_file_or_from_arrays():
+    vp = np.random.default_rng(0).integers(1800, 2200, (31, 41)).T[::-1]
+    np.save("vp.npy", vp)
+    expected = model({"model.vp": "vp.npy"})
+    assert np.array_equal(ttiwave.Solver(Path("job.ini")).model(), expected)
+    receivers = [(x, 0, 50) for x in range(0, 401, 100)]
+    solver = ttiwave.Solver("job.ini", {"model.vp": vp, "receivers.file": receivers, "source.position": (200, 0, 100)})
+    vp[:] = 1
+    assert np.array_equal(solver.model(), expected) and solver.model().dtype == np.float32
+    os.remove("out.npy")
+    solver.run()
+    assert np.array_equal(np.load("out.npy"), expected)
+
+
+def test_migrate_is_the_commands():
+    job = write_job({"output.traces": "shots.sgy", "migration.data": "shots.sgy", "migration.mute_speed": "none"})
+    ttiwave.Solver(job).run()
+    assert ttiwave.migrate(job, {"output.image": Path("image.npy")}).storage == "device"
+    assert np.load("image.npy").shape == (41, 31) and np.load("image.npy").any()
+
+
+def test_the_structs_are_the_headers():
+    structs = {"ttiw_summary": _library.Summary, "ttiw_array": _library.Array, "ttiw_parameters": _library.Parameters}
+    lines = ["#include <stddef.h>", "#include <ttiwave/ttiwave.h>"]
+    for name, struct in structs.items():
+        lines += [f'_Static_assert(sizeof({name}) == {ctypes.sizeof(struct)}, "");']
+        lines += [
+            f'_Static_assert(offsetof({name}, {m}) == {getattr(struct, m).offset}, "");' for m, _ in struct._fields_
+        ]
+    line = ["cc", "-fsyntax-only", "-I", ROOT / "include", "-x", "c", "-"]
+    assert subprocess.run(line, input="\n".join(lines), text=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda s: ttiwave.Solver(SMALL_JOB, {"model.vpp": 1}), "the nearest is model.vp"),
+        (lambda s: ttiwave.Solver(SMALL_JOB, {"model.vp": np.ones((41, 31), complex)}), "real numbers"),
+        (lambda s: ttiwave.Solver(SMALL_JOB, {"model.vp": np.ones((2, 2, 2, 2))}), "rank"),
+        (lambda s: ttiwave.Solver(SMALL_JOB, {"output.traces": "a.npy\0b"}), "null character"),
+        (lambda s: ttiwave.Solver(SMALL_JOB, dtype=int), "dtype"),
+        (lambda s: ttiwave.Solver("absent.ini"), "absent.ini"),
+        (lambda s: s.model(1), "no shot 1"),
+        (lambda s: s.model(2**64), "no shot"),
+        (lambda s: s.update(delta=0), "eta_from_delta"),
+        (lambda s: s.update(vp=np.ma.masked_equal(s.get("vp"), 2000)), "masked"),
+        (lambda s: s.born(wavelet=[1, 2]), r"shape \[300\]"),
+        (lambda s: s.adjoint(0, np.zeros((300, 5))), r"\[5\]\[300\]"),
+        (lambda s: s.adjoint(0, np.full((5, 300), np.inf)), "is inf"),
+        (lambda s: s.misfit(s.model()), "5 gathers for 1 shot"),
+        (lambda s: s.misfit([np.zeros(300)]), "has the shape"),
+        (lambda s: s.gradient(lambda shot, traces: s.model()), "callback cannot use"),
+        (lambda s: ttiwave.eta_from_delta(0.3, 0.1), "from -f/2 to epsilon"),
+    ],
+)
+def test_bad_input_is_an_exception_and_the_solver_lives_on(call, message):
+    solver = ttiwave.Solver(SMALL_JOB)
+    expected = solver.model()
+    with pytest.raises(ttiwave.InputError, match=message):
+        call(solver)
+    assert np.array_equal(solver.model(), expected)
+
+
+def test_other_failures_have_their_own_exceptions():
+    with (
+        ttiwave.Solver(SMALL_JOB, {"time.dt": 0.01, "time.allow_unstable": True}) as solver,
+        pytest.raises(ttiwave.UnstableError),
+    ):
+        solver.model()
+    with pytest.raises(ttiwave.InputError, match="closed"):
+        solver.model()
+    with pytest.raises(MemoryError):
+        ttiwave.Solver(SMALL_JOB, {"grid.shape": (8000, 8000, 8000)})
+    with pytest.raises(ZeroDivisionError):
+        ttiwave.Solver(SMALL_JOB).gradient(lambda shot, traces: 1 / 0)
+
+
+def test_a_misfit_sums_over_the_shots_given():
+    solver = ttiwave.Solver(SMALL_JOB | TWO_SHOTS)
+    observed = [0.5 * solver.model(shot) for shot in (0, 1)]
+    misfit, gradients = solver.misfit(observed)
+    assert misfit == pytest.approx(np.sum(np.square(observed, dtype=float)) / 2)
+    assert error(gradients["vp"], sum(solver.adjoint(shot, observed[shot])["vp"] for shot in (0, 1))) < 1e-6
+    assert np.array_equal(solver.misfit({1: observed[1]})[1]["vp"], solver.adjoint(1, observed[1])["vp"])
+
+
+def test_other_threads_run_meanwhile_and_ctrl_c_stops_a_call():
+    solver = ttiwave.Solver(LONG)
+
+    def interrupt():
+        time.sleep(0.3)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        solver.model()
+    signal.signal(signal.SIGINT, previous)
+    assert solver.get("vp").max() == 2000
+
+
+def test_pytorch_is_optional():
+    script = "import sys, ttiwave; assert 'torch' not in sys.modules and ttiwave.__version__"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_autograd_matches_finite_differences():
+    torch = pytest.importorskip("torch")
+    import ttiwave.torch
+
+    job = SMALL_JOB | TWO_SHOTS | {"solver.backend": "reference", "time.steps": 40, "source.delay": 0.02}
+    job |= {"grid.shape": "33 1 12", "model.epsilon": 0.1, "receivers.line": "80 0 80 320 0 80 3"}
+    solver = ttiwave.Solver(job, dtype=np.float64)
+    names = _library.PARAMETERS
+    starts = [torch.tensor(solver.get(name)) for name in names]
+    ways = [start * torch.linspace(-1, 2, start.numel()).reshape(start.shape) for start in starts]
+
+    def energies(steps):
+        values = {name: starts[k] + steps[k] * ways[k] for k, name in enumerate(names)}
+        return torch.stack([gather.square().sum() for gather in ttiwave.torch.model(solver, **values)])
+
+    assert torch.autograd.gradcheck(energies, torch.zeros(5, dtype=torch.float64, requires_grad=True), rtol=1e-6)
+
+
+def test_backward_sees_the_model_of_its_own_forward_pass():
+    torch = pytest.importorskip("torch")
+    import ttiwave.torch
+
+    solver = ttiwave.Solver(SMALL_JOB)
+    vp = torch.tensor(2000.0, requires_grad=True)
+    expected = solver.adjoint(0, 2 * solver.model())["vp"].sum()
+    loss = ttiwave.torch.model(solver, vp=vp)[0].square().sum()
+    ttiwave.torch.model(solver, vp=torch.tensor(1800.0))
+    loss.backward(retain_graph=True)
+    assert vp.grad.item() == pytest.approx(expected, rel=1e-4)
+    solver.update(density=1200)
+    with pytest.raises(ttiwave.InputError, match="density changed since the forward pass"):
+        loss.backward()
+
+
+def test_the_example_inversion_converges():
+    pytest.importorskip("scipy")
+    line = [sys.executable, ROOT / "examples/fwi.py"]
+    printed = subprocess.run(line, capture_output=True, text=True, check=True).stdout
+    misfit, model_error = map(float, re.findall(r"\d+\.\d+", printed))
+    print(printed)
+    assert misfit < 0.05 and model_error < 0.7
