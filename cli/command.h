@@ -14,6 +14,7 @@
     X(JSON, "--json", NULL, "", "print one JSON document on standard output") \
     X(QUIET, "--quiet", "-q", "", "print only warnings and errors on standard error") \
     X(VERBOSE, "--verbose", "-v", "", "also print what is chosen on the way, such as tile sizes") \
+    X(ALONE, "--alone", NULL, "", "under mpirun or srun, take no notice of the other ranks") \
     X(BACKEND, "--backend", "-b", "NAME", "the same as solver.backend=NAME; compare takes several") \
     X(SHAPE, "--shape", "-d", "NX NY NZ", "the benchmark's nodes (412 423 476); compare takes several") \
     X(STEPS, "--steps", "-tn", "STEPS", "steps to time (200, or fewer if they would take over 3 s)") \

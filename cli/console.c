@@ -6,6 +6,7 @@
 
 #include "base/system.h"
 #include "command.h"
+#include "mpi/ranks.h"
 
 #define REDRAW_SECONDS 0.1
 #define LOG_SECONDS 60.0
@@ -75,6 +76,8 @@ static void draw(const ttiw_progress *progress, double fraction, double now)
 static int32_t show_progress(void *user, const ttiw_progress *progress)
 {
     (void)user;
+    if (attend_to_ranks())
+        return 1;
     if (progress->steps == 0 || progress->steps_done == 0 || console.level < TTIW_LOG_INFO)
         return stop_signal;
     double now = ttiw_seconds(),
@@ -97,6 +100,8 @@ void attach_console(const invocation *call)
     console.level = has_flag(call, FLAG_VERBOSE) ? TTIW_LOG_DEBUG
                     : has_flag(call, FLAG_QUIET) ? TTIW_LOG_WARNING
                                                  : TTIW_LOG_INFO;
+    if (ttiw_rank_in(call->ctx->world) > 0)
+        console.level = 0;
     console.terminal = isatty(STDERR_FILENO);
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     ttiw_context_set_log(call->ctx, print_log, NULL);

@@ -6,10 +6,11 @@
 #include "base/text.h"
 #include "command.h"
 #include "json.h"
+#include "mpi/ranks.h"
 
 #define BIT(name) (1u << FLAG_##name)
 #define COMMON (BIT(JSON) | BIT(QUIET) | BIT(VERBOSE))
-#define SOLVING (COMMON | BIT(BACKEND) | BIT(ORDER) | BIT(SCHEME))
+#define SOLVING (COMMON | BIT(ALONE) | BIT(BACKEND) | BIT(ORDER) | BIT(SCHEME))
 #define TIMING (SOLVING | BIT(SHAPE) | BIT(STEPS) | BIT(REPEATS))
 
 enum { EXIT_BAD_INPUT = 2 };
@@ -81,6 +82,8 @@ static ttiw_status dispatch(invocation *call, int count, char **arguments)
         print_command_help(chosen);
         return TTIW_OK;
     }
+    if (chosen->flags & BIT(ALONE) && !mentions(count, arguments, "--alone", "--alone") && how_launched().size > 1)
+        TTIW_TRY(join_ranks(call->ctx));
     TTIW_TRY(parse_arguments(chosen, count - 1, arguments + 1, call));
     attach_console(call);
     return chosen->run(call);
@@ -98,7 +101,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     signal(SIGXFSZ, SIG_IGN); /* A file-size limit is then a failed write, like a full disk. */
-    ttiw_status status = dispatch(&call, argc - 1, argv + 1);
+    ttiw_status status = settle_outcome(call.ctx, dispatch(&call, argc - 1, argv + 1));
     clear_progress();
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == TTIW_OK)
         status = ttiw_fail(call.ctx, TTIW_ERR_IO, "cannot write to standard output: %m");
@@ -115,6 +118,7 @@ int main(int argc, char **argv)
         json_integer(&out, "status", exit_status);
         json_close(&out);
     }
+    leave_ranks(exit_status);
     ttiw_context_destroy(call.ctx);
     return exit_status;
 }

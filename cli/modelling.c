@@ -1,4 +1,4 @@
-/* `run`, `migrate` and `check`: clients of the public API, which differ in what they do with a solver. */
+/* `run`, `migrate` and `check`, which differ in what they do with a solver. */
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,6 +6,7 @@
 #include "command.h"
 #include "config/job.h"
 #include "json.h"
+#include "mpi/ranks.h"
 
 static const struct {
     const char *key, *unit;
@@ -36,6 +37,8 @@ static ttiw_status open_solver(const invocation *call, purpose wanted, ttiw_solv
 {
     SCOPED_JOB ttiw_job *job = NULL;
     TTIW_TRY(load_job(call, call->operands[0], &job));
+    if (wanted == TO_MODEL)
+        TTIW_TRY(check_rank_count(job));
     TTIW_TRY((migrates(job, wanted) ? ttiw_solver_create_migration : ttiw_solver_create)(job, solver));
     *summary = (ttiw_summary){.struct_size = sizeof *summary};
     return ttiw_solver_summary(*solver, summary);
@@ -70,6 +73,7 @@ static json start_summary(const ttiw_solver *solver, const ttiw_summary *summary
     json_number(&out, "cells_per_wavelength", summary->cells_per_wavelength);
     json_number(&out, "safe_frequency", summary->safe_frequency);
     json_number(&out, "dispersion_error", summary->dispersion_error);
+    json_integer(&out, "domains", ttiw_domain_count(solver));
     json_integer(&out, "device_bytes", summary->device_bytes);
     json_integer(&out, "output_bytes", summary->output_bytes);
     json_text(&out, "output", summary->output);
@@ -111,7 +115,8 @@ static void print_summary(const ttiw_solver *solver, const ttiw_summary *s)
     printf("survey      %" PRId64 " shot(s), %" PRId64 " traces of %" PRId64 " samples every %.6g s\n", s->shots,
            s->traces, s->samples, s->sample_interval);
     printf("solver      %s, order %d, with %s on %s\n", s->scheme, s->order, s->backend, s->device_name);
-    printf("memory      %s\n", in_bytes((double)s->device_bytes).text);
+    printf("memory      %s%s\n", in_bytes((double)s->device_bytes).text,
+           ttiw_domain_count(solver) > 1 ? " for each domain" : "");
     if (s->storage)
         printf("migration   keeps %s more (%s), and takes each forward step %.3g times\n",
                in_bytes((double)s->storage_bytes).text, s->storage, s->forward_sweeps);
@@ -129,6 +134,8 @@ ttiw_status command_check(const invocation *call)
     SCOPED_SOLVER ttiw_solver *solver = NULL;
     ttiw_summary summary;
     TTIW_TRY(open_solver(call, TO_CHECK, &solver, &summary));
+    if (ttiw_rank_in(call->ctx->world) > 0)
+        return TTIW_OK;
     if (has_flag(call, FLAG_JSON)) {
         json out = start_summary(solver, &summary);
         json_close(&out);
@@ -138,37 +145,63 @@ ttiw_status command_check(const invocation *call)
     return TTIW_OK;
 }
 
+static void announce(const ttiw_summary *summary)
+{
+    note("%" PRId64 " shot(s) of %" PRId64 " steps on %s nodes, with %s on %s", summary->shots, summary->steps,
+         as_shape(summary->padded_shape).text, summary->backend, summary->device_name);
+    if (summary->dispersion_error > 0)
+        note("the %s scheme errs by up to %.2g%% in qP speed at the peak frequency", summary->scheme,
+             100 * summary->dispersion_error);
+    char line[TTIW_MESSAGE_BYTES];
+    for (const char *rest = summary->advice; take_line(&rest, line);)
+        note("advice: %s", line);
+}
+
+/* The work is that of all ranks, and the times are the longest that any took. */
+static void report(const invocation *call, const ttiw_solver *solver, const ttiw_summary *summary,
+                   const ttiw_statistics *of_rank)
+{
+    const int ranks = ttiw_size_of(call->ctx->world);
+    ttiw_statistics done = of_rank[0];
+    for (int rank = 1; rank < ranks; rank++) {
+        done.node_steps += of_rank[rank].node_steps;
+        done.setup_seconds = fmax(done.setup_seconds, of_rank[rank].setup_seconds);
+        done.step_seconds = fmax(done.step_seconds, of_rank[rank].step_seconds);
+    }
+    double rate = done.step_seconds > 0 ? done.node_steps / done.step_seconds / 1e9 : 0;
+    note("wrote %s%s %" PRId64 " traces of %" PRId64 " samples; set-up %s, stepping %s at %.3g GPts/s", summary->output,
+         ttiw_migrates(solver) ? ", its raw image and its illumination from" : ":", summary->traces, summary->samples,
+         in_seconds(done.setup_seconds).text, in_seconds(done.step_seconds).text, rate);
+    if (!has_flag(call, FLAG_JSON))
+        return;
+    json out = start_summary(solver, summary);
+    json_integer(&out, "resumed_shots", done.resumed_shots);
+    json_list(&out, "shots_by_rank");
+    for (int rank = 0; rank < ranks; rank++)
+        json_integer(&out, NULL, of_rank[rank].shots);
+    json_close(&out);
+    json_number(&out, "setup_seconds", done.setup_seconds);
+    json_number(&out, "seconds", done.step_seconds);
+    json_number(&out, "node_steps", done.node_steps);
+    json_number(&out, "gpts_per_s", rate);
+    json_close(&out);
+}
+
 static ttiw_status run_survey(const invocation *call, purpose wanted)
 {
+    const ttiw_group *world = call->ctx->world;
     SCOPED_SOLVER ttiw_solver *solver = NULL;
     ttiw_summary summary;
     TTIW_TRY(open_solver(call, wanted, &solver, &summary));
     if (summary.output)
-        note("%" PRId64 " shot(s) of %" PRId64 " steps on %s nodes, with %s on %s", summary.shots, summary.steps,
-             as_shape(summary.padded_shape).text, summary.backend, summary.device_name);
-    char line[TTIW_MESSAGE_BYTES];
-    if (summary.output && summary.dispersion_error > 0)
-        note("the %s scheme errs by up to %.2g%% in qP speed at the peak frequency", summary.scheme,
-             100 * summary.dispersion_error);
-    for (const char *rest = summary.advice; summary.output && take_line(&rest, line);)
-        note("advice: %s", line);
-    TTIW_TRY(ttiw_solver_run(solver));
+        announce(&summary);
+    TTIW_TRY(muster(solver));
+    TTIW_TRY(world ? run_on_ranks(solver) : ttiw_solver_run(solver));
 
-    ttiw_statistics done = {.struct_size = sizeof done};
-    TTIW_TRY(ttiw_solver_statistics(solver, &done));
-    double rate = done.step_seconds > 0 ? done.node_steps / done.step_seconds / 1e9 : 0;
-    note("wrote %s%s %" PRId64 " traces of %" PRId64 " samples; set-up %s, stepping %s at %.3g GPts/s", summary.output,
-         wanted == TO_MIGRATE ? ", its raw image and its illumination from" : ":", summary.traces, summary.samples,
-         in_seconds(done.setup_seconds).text, in_seconds(done.step_seconds).text, rate);
-    if (has_flag(call, FLAG_JSON)) {
-        json out = start_summary(solver, &summary);
-        json_integer(&out, "resumed_shots", done.resumed_shots);
-        json_number(&out, "setup_seconds", done.setup_seconds);
-        json_number(&out, "seconds", done.step_seconds);
-        json_number(&out, "node_steps", done.node_steps);
-        json_number(&out, "gpts_per_s", rate);
-        json_close(&out);
-    }
+    TTIW_SCOPED void *of_rank = NULL;
+    TTIW_TRY(ttiw_gather(call->ctx, world, &solver->statistics, sizeof solver->statistics, &of_rank));
+    if (ttiw_rank_in(world) == 0)
+        report(call, solver, &summary, of_rank);
     return TTIW_OK;
 }
 

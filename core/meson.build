@@ -79,6 +79,9 @@ core = static_library(
     'model/stable_limit.c',
     'model/tiles.c',
     'model/window.c',
+    'parallel/domain.c',
+    'parallel/group.c',
+    'parallel/halo.c',
     'solver/advice.c',
     'solver/campaign.c',
     'solver/create.c',
@@ -93,7 +96,6 @@ core = static_library(
     'solver/queries.c',
     'solver/reach.c',
     'solver/recorder.c',
-    
     'solver/snapshots.c',
     'solver/spread.c',
     'solver/staging.c',

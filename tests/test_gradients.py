@@ -51,7 +51,6 @@ def dot_product_errors(solver, names=PARAMETERS, shot=0):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_the_adjoint_is_the_transpose_of_born(backend, scheme):
     errors = dot_product_errors(solver_for(backend, solver__scheme=scheme))
-    print(max(errors.values()))
     assert max(errors.values()) < (1e-10 if backend == "reference" else 1e-4), errors
 
 
@@ -70,7 +69,6 @@ def taylor_orders(solver, name, steps):
 @pytest.mark.parametrize("name", PARAMETERS[:4])
 def test_taylors_remainder_is_of_second_order(name, scheme):
     orders = taylor_orders(solver_for("reference", solver__scheme=scheme), name, (0.5, 0.05, 0.005))
-    print(*orders)
     assert orders == pytest.approx([2, 2], abs=0.02)
 
 
@@ -200,7 +198,6 @@ def test_subsampling_is_close_and_named_as_approximate(caplog):
     exact = solver.adjoint(0, traces)["vp"]
     assert "forward wavefield: device" in caplog.text and "approximate" not in caplog.text
     difference = error(solver_for("openmp", job, imaging__subsample="auto").adjoint(0, traces)["vp"], exact)
-    print(difference)
     assert 1e-6 < difference < 0.02 and "approximate, since only one step in 6" in caplog.text
     solver_for("openmp", job, imaging__subsample=20).adjoint(0, traces)
     assert "aliases" in caplog.text

@@ -42,7 +42,6 @@ def cells_off(image):
 def test_a_dipping_reflector_under_tilted_rock_lands_in_its_place():
     record(TILTED)
     right, untilted = migrate(), migrate("model.tilt=0")
-    print(cells_off(right).max(), cells_off(untilted).min())
     assert cells_off(right).max() <= 2 < cells_off(untilted).min()
     assert right[70:111, 20:].max() > -1.3 * right[70:111, 20:].min()  # A peak, since the impedance rises.
 

@@ -165,5 +165,4 @@ def test_the_example_inversion_converges():
     line = [sys.executable, ROOT / "examples/fwi.py"]
     printed = subprocess.run(line, capture_output=True, text=True, check=True).stdout
     misfit, model_error = map(float, re.findall(r"\d+\.\d+", printed))
-    print(printed)
     assert misfit < 0.05 and model_error < 0.7

@@ -1,6 +1,7 @@
 /* `bench`: the standard benchmark on one backend. */
 #include <math.h>
 
+#include "mpi/ranks.h"
 #include "timing/measurement.h"
 
 static void print_measurement(const measurement *m)
@@ -14,7 +15,10 @@ static void print_measurement(const measurement *m)
     printf("\n%.4g GPts/s   %.4g GFlop/s   %.4g GB/s", rate, rate * flops_a_node(m), rate * BYTES_A_NODE);
     if (isfinite(m->ceiling))
         printf("   %.0f%% of the %.3g GPts/s ceiling", 100 * rate / m->ceiling, m->ceiling);
-    printf("\nmemory %s, set-up %s, tuning and warm-up %s\n", in_bytes((double)m->bytes).text,
+    printf("\n");
+    if (m->domains > 1)
+        printf("%d domains, each with ", m->domains);
+    printf("memory %s, set-up %s, tuning and warm-up %s\n", in_bytes((double)m->bytes).text,
            in_seconds(m->setup_seconds).text, in_seconds(m->warm_up_seconds).text);
     printf("check %s: sampled nodes of a full-size step differ from float64 by %.2g\n",
            m->outcome == OUTCOME_OK ? "passed" : "FAILED", m->error);
@@ -35,9 +39,18 @@ ttiw_status command_bench(const invocation *call)
     if (!ttiw_job_choice(job, TTIW_KEY_START))
         return ttiw_reject(job, TTIW_KEY_START,
                            "a wavefield at rest cannot be checked; `ttiwave compare JOB.ini` times a shot");
+    const int ranks = ttiw_size_of(call->ctx->world);
+    if (ttiw_job_given(job, TTIW_KEY_DOMAINS) && ttiw_job_number(job, TTIW_KEY_DOMAINS, 1) != ranks)
+        return ttiw_reject(job, TTIW_KEY_DOMAINS, "bench has one domain for each MPI rank, and there %s %d",
+                           ranks == 1 ? "is" : "are", ranks);
+    TTIW_TRY(ttiw_job_set_numbers(job, "parallel.domains", &(double){ranks}, 1));
     TTIW_TRY(ttiw_solver_create(job, &solver));
+    TTIW_TRY(muster(solver));
     TTIW_TRY(time_benchmark(solver, &m, gives_steps(call)));
-    TTIW_TRY(measure_ceiling(solver, &m.ceiling));
+    if (ranks == 1)
+        TTIW_TRY(measure_ceiling(solver, &m.ceiling));
+    if (ttiw_rank_in(call->ctx->world) > 0)
+        return TTIW_OK;
     clear_progress();
     if (has_flag(call, FLAG_JSON)) {
         json out = json_start();

@@ -6,6 +6,7 @@
 #include "backend/selection.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "parallel/domain.h"
 #include "timing/measurement.h"
 
 #define LONGEST_SECONDS 3.0
@@ -49,19 +50,29 @@ bool gives_steps(const invocation *call)
     return has_flag(call, FLAG_STEPS);
 }
 
-static ttiw_status time_steps(const ttiw_engine *engine, int64_t steps, ttiw_progress *progress, double *seconds)
+/* Replaces a figure by the greatest that any domain has. NaN counts as infinite. */
+static ttiw_status take_worst(const ttiw_solver *solver, double *figure)
 {
-    ttiw_box whole = ttiw_whole_box(engine->problem.shape);
+    TTIW_SCOPED void *all = NULL;
+    TTIW_TRY(ttiw_gather(solver->ctx, solver->ctx->crew, figure, sizeof *figure, &all));
+    for (const double *other = all; other < (double *)all + ttiw_size_of(solver->ctx->crew); other++)
+        *figure = fmax(*figure, isnan(*other) ? INFINITY : *other);
+    return TTIW_OK;
+}
+
+static ttiw_status time_steps(ttiw_solver *solver, int64_t steps, ttiw_progress *progress, double *seconds)
+{
+    const ttiw_box whole = ttiw_untrimmed_box(&solver->engine.window);
+    TTIW_TRY(ttiw_meet(solver->ctx->crew));
     double start = ttiw_seconds();
     for (int64_t step = 0; step < steps; step++) {
-        TTIW_TRY(ttiw_engine_step(engine, (ttiw_states){0, 1}, &whole));
-        TTIW_TRY(ttiw_engine_swap(engine, (ttiw_states){0, 1}));
+        TTIW_TRY(ttiw_take_step(solver, (ttiw_states){0, 1}, &whole, &(ttiw_point_set){0}, 0));
         progress->steps_done += progress->steps > 0;
-        TTIW_TRY(ttiw_report_progress(engine->ctx, progress));
+        TTIW_TRY(ttiw_report_progress(solver->ctx, progress));
     }
-    TTIW_TRY(ttiw_engine_wait(engine, TTIW_WAIT_ALL));
+    TTIW_TRY(ttiw_engine_wait(&solver->engine, TTIW_WAIT_ALL));
     *seconds = ttiw_seconds() - start;
-    return TTIW_OK;
+    return take_worst(solver, seconds);
 }
 
 /* The first step pays for tuning and for loading kernels; the second shows what one costs. */
@@ -73,11 +84,12 @@ static ttiw_status warm_up(ttiw_solver *solver, measurement *m, double *step_sec
     m->steps = solver->timing.steps;
     m->bytes = solver->device_bytes;
     TTIW_TRY(ttiw_stage_shot(solver, solver->survey.shots, 1, 0));
-    memcpy(m->shape, solver->engine.problem.shape, sizeof m->shape);
+    memcpy(m->shape, ttiw_untrimmed_box(&solver->engine.window).hi, sizeof m->shape);
+    m->domains = ttiw_domain_count(solver);
     m->setup_seconds = solver->statistics.setup_seconds;
     ttiw_progress none = {.struct_size = sizeof none};
-    TTIW_TRY(time_steps(&solver->engine, 1, &none, &m->warm_up_seconds));
-    return time_steps(&solver->engine, 1, &none, step_seconds);
+    TTIW_TRY(time_steps(solver, 1, &none, &m->warm_up_seconds));
+    return time_steps(solver, 1, &none, step_seconds);
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -104,18 +116,24 @@ ttiw_status time_benchmark(ttiw_solver *solver, measurement *m, bool steps_given
     ttiw_engine_mark(&solver->engine, "benchmark");
     ttiw_status status = TTIW_OK;
     for (int k = 0; k < m->repeats && status == TTIW_OK; k++)
-        status = time_steps(&solver->engine, m->steps, &progress, &seconds[k]);
+        status = time_steps(solver, m->steps, &progress, &seconds[k]);
     ttiw_engine_mark(&solver->engine, NULL);
     TTIW_TRY(status);
     summarise(seconds, m);
 
     TTIW_TRY(ttiw_engine_norm(&solver->engine, 0, &largest));
+    bool halos_agree = true;
+    if (solver->ctx->crew)
+        TTIW_TRY(check_halos(solver, &halos_agree));
     TTIW_TRY(spot_check(solver, &m->error));
-    if (!isfinite(largest) || !(m->error <= SPOT_TOLERANCE)) {
+    TTIW_TRY(take_worst(solver, &largest));
+    TTIW_TRY(take_worst(solver, &m->error));
+    if (!isfinite(largest) || !halos_agree || !(m->error <= SPOT_TOLERANCE)) {
         m->outcome = OUTCOME_WRONG;
         snprintf(m->message, sizeof m->message,
-                 isfinite(largest) ? "a full-size step differs from float64 by %.2g, and %.0e is allowed"
-                                   : "the wavefield is not finite",
+                 !isfinite(largest) ? "the wavefield is not finite"
+                 : !halos_agree     ? "a domain's halo differs from its neighbour's values"
+                                    : "a full-size step differs from float64 by %.2g, and %.0e is allowed",
                  m->error, SPOT_TOLERANCE);
     }
     return TTIW_OK;

@@ -233,6 +233,8 @@ static void release_comparison(comparison *c)
 
 ttiw_status command_compare(const invocation *call)
 {
+    if (call->ctx->world)
+        return ttiw_refuse(call->ctx, "compare times one backend at a time, so it takes no MPI ranks; bench does");
     comparison c __attribute__((cleanup(release_comparison))) = {0};
     TTIW_TRY(run_all(call, &c));
     rank(&c);

@@ -7,6 +7,7 @@ enum { FLUX_FLOPS = 43, ADVANCE_FLOPS = 6, HIGH_PASS_FLUX_FLOPS = 48, ADDITION_F
 measurement blank_measurement(void)
 {
     return (measurement){.repeats = 1,
+                         .domains = 1,
                          .node_steps = NAN,
                          .seconds = NAN,
                          .least_seconds = NAN,
@@ -64,6 +65,7 @@ void put_measurement(json *out, const measurement *m)
     json_integers(out, "shape", m->shape, 3);
     json_text(out, "scheme", ttiw_scheme_name(m->scheme));
     json_integer(out, "order", m->order);
+    json_integer(out, "domains", m->domains);
     json_integer(out, "steps", m->steps);
     json_integer(out, "repeats", m->repeats);
     json_number(out, "seconds", m->seconds);

@@ -22,7 +22,7 @@ typedef enum {
 /* Holds no pointers, so that a child process can fill one in. Figures that were not measured are NaN. */
 typedef struct measurement {
     char backend[64], device[128], runtime[256], message[1024];
-    int32_t device_index, device_kind, scheme, order, repeats;
+    int32_t device_index, device_kind, scheme, order, repeats, domains;
     int32_t work; /* Which of a sweep's sizes, orders and schemes. */
     outcome outcome;
     int64_t shape[3], steps, bytes;
@@ -63,6 +63,9 @@ bool gives_steps(const invocation *call);
 
 /* Takes one step of state 0, and finds its largest error against float64 in patches, over the largest value there. */
 ttiw_status spot_check(const ttiw_solver *solver, double *error);
+
+/* Whether every domain's halo holds exactly its neighbour's values. */
+ttiw_status check_halos(const ttiw_solver *solver, bool *agree);
 
 /* ---- small_copy.c ---- */
 

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 #include "backend/selection.h"
+#include "base/hash.h"
+#include "parallel/domain.h"
 #include "timing/measurement.h"
 
 enum { CORNER = 10, LINE = 2, PLANE_ROWS = 72, PLANE_LENGTH = 140, PATCHES = 8 + 6 + 1 };
@@ -132,5 +134,35 @@ ttiw_status spot_check(const ttiw_solver *solver, double *error)
     *error = 0;
     for (int k = 0; k < PATCHES; k++)
         TTIW_TRY(judge_patch(engine, &patches[k], error));
+    return TTIW_OK;
+}
+
+static ttiw_status hash_border(const ttiw_solver *solver, int side, bool inward, uint64_t *hash)
+{
+    const ttiw_box border = ttiw_border(solver, side, inward),
+                   box = ttiw_box_in_trimmed(&solver->engine.window, &border);
+    const size_t bytes = (size_t)ttiw_box_nodes(&box) * sizeof(double);
+    TTIW_SCOPED double *values = malloc(bytes + 1);
+    if (!values)
+        return ttiw_out_of_memory(solver->ctx);
+    const ttiw_view view = ttiw_packed_view(&box, TTIW_FLOAT64, values);
+    for (int32_t field = TTIW_FIELD_P; field <= TTIW_FIELD_M && bytes > 0; field++) {
+        TTIW_TRY(ttiw_engine_read(&solver->engine, 0, field, &box, &view));
+        *hash = ttiw_hash(*hash, values, bytes);
+    }
+    return TTIW_OK;
+}
+
+ttiw_status check_halos(const ttiw_solver *solver, bool *agree)
+{
+    uint64_t mine[2][2] = {{0}}; /* By side, and then outward or inward. */
+    for (int k = 0; k < 4; k++)
+        TTIW_TRY(hash_border(solver, k / 2, k % 2, &mine[k / 2][k % 2]));
+    TTIW_SCOPED void *all = NULL;
+    TTIW_TRY(ttiw_gather(solver->ctx, solver->ctx->crew, mine, sizeof mine, &all));
+    const uint64_t(*hashes)[2][2] = all;
+    *agree = true;
+    for (int rank = 1; rank < solver->ctx->crew->size; rank++)
+        *agree &= hashes[rank - 1][1][0] == hashes[rank][0][1] && hashes[rank - 1][1][1] == hashes[rank][0][0];
     return TTIW_OK;
 }

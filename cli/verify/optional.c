@@ -29,6 +29,39 @@ ttiw_status check_wait(trial *t)
     return TTIW_OK;
 }
 
+/* Moves boxes out of a state and into another, as halos are: several at once, with steps queued around them. */
+static ttiw_status relay_boxes(trial *t, const ttiw_engine *engine, const ttiw_box *boxes, int count, float *memory)
+{
+    for (int inward = 0; inward < 2; inward++) {
+        for (int k = 0; k < count; k++) {
+            const ttiw_view view = ttiw_packed_view(&boxes[k], TTIW_FLOAT32, memory + k * t->nodes);
+            TTIW_TRY((inward ? ttiw_engine_write_later : ttiw_engine_read_later)(engine, inward, k % FIELDS, &boxes[k],
+                                                                                 &view));
+        }
+        TTIW_TRY(advance(t, engine, (ttiw_states){0, 2}, 1));
+        TTIW_TRY(ttiw_engine_wait(engine, TTIW_WAIT_TRANSFERS));
+    }
+    return TTIW_OK;
+}
+
+ttiw_status check_host_memory(trial *t)
+{
+    enum { BOXES = 7 };
+    NEEDS(allocate_host);
+    TTIW_TRY(stir(t, 0));
+    TTIW_TRY(stir(t, 1));
+    ttiw_box boxes[BOXES];
+    for (int k = 0; k < BOXES; k++)
+        boxes[k] = draw_box(t);
+    void *memory = NULL;
+    TTIW_TRY(ttiw_engine_allocate_host(&t->subject, (size_t)(BOXES * t->nodes) * sizeof(float), &memory));
+    ttiw_status status = relay_boxes(t, &t->subject, boxes, BOXES, memory);
+    if (status == TTIW_OK)
+        status = relay_boxes(t, &t->judge, boxes, BOXES, memory);
+    ttiw_engine_free_host(&t->subject, memory);
+    return status == TTIW_OK ? expect_agreement(t, 1) : status;
+}
+
 ttiw_status check_estimate(trial *t)
 {
     NEEDS(estimate);

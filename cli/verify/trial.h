@@ -54,7 +54,7 @@ ttiw_status expect_agreement(const trial *t, int32_t state);
 typedef ttiw_status check_function(trial *t);
 check_function check_start, check_transfers, check_steps, check_boxes, check_split_boxes, check_restoring, check_states,
     check_rewriting;
-check_function check_wait, check_estimate, check_zero, check_copy, check_norm, check_points, check_scatter,
-    check_correlate, check_stream, check_mark;
+check_function check_wait, check_host_memory, check_estimate, check_zero, check_copy, check_norm, check_points,
+    check_scatter, check_correlate, check_stream, check_mark;
 
 #endif

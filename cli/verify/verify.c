@@ -71,6 +71,7 @@ static const check checks[] = {
     {"collocated, split boxes", check_split_boxes, plain, .collocated = true},
     {"collocated, several states", check_states, plain, .collocated = true},
     {"wait, and deferred reads", check_wait, plain},
+    {"host memory, and deferred writes", check_host_memory, plain},
     {"estimate", check_estimate, plain},
     {"zero", check_zero, plain},
     {"copy", check_copy, plain},

@@ -32,12 +32,12 @@ static void weigh_axis(double at, int64_t length, bool linear, bool mirrored, tt
 
 ttiw_point ttiw_point_in_window(const ttiw_window *window, const double node[3], bool linear)
 {
-    int64_t shape[3];
-    ttiw_window_shape(window, shape);
+    const ttiw_box whole = ttiw_untrimmed_box(window);
+    const int64_t *shape = whole.hi;
     ttiw_point point = {.p_weight = 1};
     for (int a = 0; a < 3; a++)
-        weigh_axis(shape[a] > 1 ? node[a] - (double)ttiw_window_start(window, a) : 0, shape[a], linear,
-                   a == 2 && window->free_surface, &point, a);
+        weigh_axis(shape[a] > 1 ? node[a] - (double)(ttiw_window_start(window, a) - window->trim[a][0]) : 0, shape[a],
+                   linear, a == 2 && window->free_surface, &point, a);
     return point;
 }
 

@@ -12,6 +12,7 @@ typedef struct ttiw_binding {
     ttiw_backend table;
     int32_t device_index;
     ttiw_device device;
+    int sharers;    /* How many of the job's processes seem to use the device; 0 if this one is alone. */
     bool explained; /* Whether the plugin has given a message since the last failure. */
 } ttiw_binding;
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "backend/selection.h"
+#include "base/system.h"
 #include "model/tiles.h"
 
 enum { PIECE_NODES = 1 << 18, FIELDS = TTIW_FIELD_M_OTHER + 1 };
@@ -48,6 +49,8 @@ ttiw_status ttiw_engine_create(ttiw_engine *engine, ttiw_binding *binding, const
 
 void ttiw_engine_destroy(ttiw_engine *engine)
 {
+    ttiw_engine_free_host(engine, engine->mail);
+    engine->mail = NULL;
     if (engine->plan)
         engine->table->destroy(engine->plan);
     engine->plan = NULL;
@@ -66,8 +69,9 @@ static ttiw_read_result read_tile(void *argument, const ttiw_tile *tile)
 {
     const loading *job = argument;
     ttiw_read_result result = ttiw_window_read(&job->engine->window, &tile->box, &tile->arrays);
+    const ttiw_box nodes = ttiw_box_in_untrimmed(&job->engine->window, &tile->box);
     if (job->speeds && !result.error)
-        ttiw_speed_map_add(job->speeds, &tile->box, &tile->arrays);
+        ttiw_speed_map_add(job->speeds, &nodes, &tile->arrays);
     return result;
 }
 
@@ -121,6 +125,33 @@ ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int
 {
     ttiw_transfer transfer = {sizeof transfer, engine->table->wait ? TTIW_TRANSFER_DEFERRED : 0, state, field, *box};
     return ttiw_engine_status(engine, engine->table->read(engine->plan, &transfer, to));
+}
+
+ttiw_status ttiw_engine_write_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                                    const ttiw_view *from)
+{
+    ttiw_transfer transfer = {sizeof transfer, engine->table->wait ? TTIW_TRANSFER_DEFERRED : 0, state, field, *box};
+    return ttiw_engine_status(engine, engine->table->write(engine->plan, &transfer, from));
+}
+
+ttiw_status ttiw_engine_allocate_host(const ttiw_engine *engine, size_t size, void **memory)
+{
+    if (!engine->table->allocate_host)
+        return (*memory = ttiw_allocate_large(size, 1)) ? TTIW_OK : ttiw_out_of_memory(engine->ctx);
+    void *theirs = NULL;
+    TTIW_TRY(ttiw_engine_status(engine, engine->table->allocate_host(engine->plan, size, &theirs)));
+    *memory = memset(theirs, 0, size);
+    return TTIW_OK;
+}
+
+void ttiw_engine_free_host(const ttiw_engine *engine, void *memory)
+{
+    if (memory && engine->table->wait)
+        engine->table->wait(engine->plan, TTIW_WAIT_ALL);
+    if (memory && engine->table->free_host)
+        engine->table->free_host(engine->plan, memory);
+    else
+        free(memory);
 }
 
 ttiw_status ttiw_engine_step(const ttiw_engine *engine, ttiw_states states, const ttiw_box *box)

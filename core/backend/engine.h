@@ -12,6 +12,7 @@ typedef struct ttiw_engine {
     ttiw_problem problem;
     ttiw_plan *plan; /* NULL until it is created. */
     ttiw_window window;
+    void *mail;                     /* Host memory for the halos of a domain, or NULL. */
     uint32_t imaged;                /* Kept by the plan, or else by the delegate. */
     struct ttiw_delegate *delegate; /* NULL unless the backend lacks the imaging slots, and images are wanted. */
 } ttiw_engine;
@@ -27,7 +28,7 @@ ttiw_status ttiw_engine_create(ttiw_engine *engine, ttiw_binding *binding, const
 void ttiw_engine_destroy(ttiw_engine *engine);
 #define TTIW_SCOPED_ENGINE __attribute__((cleanup(ttiw_engine_destroy)))
 
-/* Gives the backend a window of the problem's shape. Fills in the map on the way, unless that is NULL. */
+/* Gives the backend a window of the problem's shape. Adds it to a map of the untrimmed window, unless that is NULL. */
 ttiw_status ttiw_engine_load(ttiw_engine *engine, const ttiw_window *window, ttiw_speed_map *speeds);
 
 /* Names the backend in the message of a slot's failure. */
@@ -38,9 +39,16 @@ ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t 
                               const ttiw_view *from);
 ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
                              const ttiw_view *to);
-/* The view is whole after the next wait. */
+/* These two may use the view until the next wait. They overlap steps best with memory from ttiw_engine_allocate_host.
+ */
+ttiw_status ttiw_engine_write_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                                    const ttiw_view *from);
 ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
                                    const ttiw_view *to);
+
+/* Zeroed. Free it before the engine is destroyed; freeing waits for the backend, and NULL is allowed. */
+ttiw_status ttiw_engine_allocate_host(const ttiw_engine *engine, size_t size, void **memory);
+void ttiw_engine_free_host(const ttiw_engine *engine, void *memory);
 
 ttiw_status ttiw_engine_step(const ttiw_engine *engine, ttiw_states states, const ttiw_box *box);
 ttiw_status ttiw_engine_swap(const ttiw_engine *engine, ttiw_states states);

@@ -48,6 +48,8 @@ static ttiw_status check_table(ttiw_context *ctx, const ttiw_backend *table)
         return ttiw_refuse(ctx, "its table has %d of the six slots for points; it must have all or none", point_slots);
     if (!table->scatter != !table->correlate)
         return ttiw_refuse(ctx, "its table must have both of scatter and correlate, or neither");
+    if (!table->allocate_host != !table->free_host)
+        return ttiw_refuse(ctx, "its table must have both of allocate_host and free_host, or neither");
     return TTIW_OK;
 }
 

@@ -35,12 +35,27 @@ static ttiw_status check_fit(ttiw_binding *binding, const ttiw_problem *problem)
     int64_t bytes = 0, free_bytes = binding->device.free_bytes;
     TTIW_TRY(ttiw_estimate_bytes(binding, problem, &bytes));
     if (free_bytes > 0 && bytes > free_bytes)
-        return ttiw_fail(binding->job->ctx, TTIW_ERR_MEMORY,
-                         "%" PRId64 " x %" PRId64 " x %" PRId64 " nodes need %.3g GB, and %s has %.3g GB free; "
-                         "boundary.aperture, a thinner boundary.absorbing or a coarser grid.resample need less",
-                         problem->shape[0], problem->shape[1], problem->shape[2], (double)bytes / 1e9,
-                         binding->device.name, (double)free_bytes / 1e9);
+        return ttiw_fail(
+            binding->job->ctx, TTIW_ERR_MEMORY,
+            "%" PRId64 " x %" PRId64 " x %" PRId64 " nodes need %.3g GB, and %s has %.3g GB free; "
+            "boundary.aperture, parallel.domains, a thinner boundary.absorbing or a coarser grid.resample need less",
+            problem->shape[0], problem->shape[1], problem->shape[2], (double)bytes / 1e9, binding->device.name,
+            (double)free_bytes / 1e9);
     return TTIW_OK;
+}
+
+enum { OWN_DEVICE = -1 };
+
+/* The processes on a host take its GPUs in turn. Those come first in a backend's list, and no other GPU is opened. */
+static ttiw_status take_own_device(ttiw_binding *binding, int32_t count)
+{
+    const ttiw_context *ctx = binding->job->ctx;
+    for (;; count = binding->device_index) {
+        TTIW_TRY(ttiw_use_device(binding, ctx->host_rank % count));
+        binding->sharers = TTIW_CEIL_DIV(ctx->host_ranks, count);
+        if (binding->device_index == 0 || binding->device.kind == TTIW_DEVICE_GPU)
+            return TTIW_OK;
+    }
 }
 
 static ttiw_status bind_device(const ttiw_job *job, const ttiw_plugin_file *file, int32_t index, ttiw_binding *binding)
@@ -53,7 +68,7 @@ static ttiw_status bind_device(const ttiw_job *job, const ttiw_plugin_file *file
         return ttiw_blame(job, TTIW_KEY_DEVICE,
                           ttiw_fail(job->ctx, TTIW_ERR_UNSUPPORTED, "%s has %d device%s here, counted from 0",
                                     file->table.name, count, count == 1 ? "" : "s"));
-    return ttiw_use_device(binding, index);
+    return index == OWN_DEVICE ? take_own_device(binding, count) : ttiw_use_device(binding, index);
 }
 
 static ttiw_status refuse_name(const ttiw_job *job, const ttiw_plugin_files *files, const char *name)
@@ -151,7 +166,7 @@ static ttiw_status select_fastest(const ttiw_job *job, const ttiw_problem *probl
             return ttiw_fail(ctx, refusal ? refusal : TTIW_ERR_UNSUPPORTED, "%s", first_refusal);
         candidates[best] = (candidate){0, true};
         ttiw_status status =
-            bind_device(job, &files.list[best], (int32_t)ttiw_job_number(job, TTIW_KEY_DEVICE, 0), binding);
+            bind_device(job, &files.list[best], (int32_t)ttiw_job_number(job, TTIW_KEY_DEVICE, OWN_DEVICE), binding);
         if (status == TTIW_OK && !was.asked && binding->device.priority < was.priority) {
             candidates[best].priority = binding->device.priority;
             continue;
@@ -178,7 +193,7 @@ ttiw_status ttiw_select_backend(const ttiw_job *job, const ttiw_problem *problem
     ttiw_to_lower(name);
     if (strcmp(name, "auto") == 0)
         return select_fastest(job, problem, quiet, binding);
-    ttiw_status status = bind_by_name(job, name, (int32_t)ttiw_job_number(job, TTIW_KEY_DEVICE, 0), binding);
+    ttiw_status status = bind_by_name(job, name, (int32_t)ttiw_job_number(job, TTIW_KEY_DEVICE, OWN_DEVICE), binding);
     if (status == TTIW_OK)
         status = check_fit(binding, problem);
     return ttiw_blame(job, TTIW_KEY_BACKEND, status);

@@ -157,7 +157,8 @@ typedef struct ttiw_key_rule {
       CHOICE("auto|up|down")) \
     \
     X(BACKEND, "solver.backend", "auto", "openmp", "a name from `ttiwave backends`, or auto for the fastest usable one", WORD) \
-    X(DEVICE, "solver.device", "0", "1", "which of the backend's devices", NUMBER, WHOLE(0, 1e4)) \
+    X(DEVICE, "solver.device", "auto", "1", \
+      "which of the backend's devices, from 0; auto is the first, or under MPI the next for each rank on a host", NUMBER, WHOLE(0, 1e4), AUTO) \
     X(ORDER, "solver.order", "8", "4", "of the spatial differences: even, from 2 to 16", NUMBER, WHOLE(2, 16)) \
     X(SCHEME, "solver.scheme", "staggered", "collocated", \
       "staggered, as published; or collocated, of order 8 only, which is half as fast and far more accurate in tilted rock", \
@@ -191,7 +192,8 @@ typedef struct ttiw_key_rule {
     X(MUTE_DELAY, "migration.mute_delay", "auto", "0.1", \
       "seconds from the direct arrival's peak to where the mute has ended; auto is 1.5 periods", NUMBER, RANGE(-1e6, 1e6), AUTO) \
     \
-    X(DOMAINS, "parallel.domains", "1", "1", "processes that share one shot; only 1 is implemented", NUMBER, WHOLE(1, 1)) \
+    X(DOMAINS, "parallel.domains", "1", "4", "MPI ranks that share one shot in `run` and `bench`, each holding a slab of it", NUMBER, \
+      WHOLE(1, 1e5)) \
     \
     X(TRACES, "output.traces", NULL, "shot.npy", "file for the recorded pressure: .npy, .sgy or .su; required by `run`", PATH) \
     X(SAMPLE_INTERVAL, "output.sample_interval", "auto", "0.004", \

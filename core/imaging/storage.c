@@ -71,10 +71,14 @@ static ttiw_status weigh_up(ttiw_solver *solver, ttiw_storage *device, ttiw_stor
                stated = ttiw_job_value(job, TTIW_KEY_MEMORY)->count > 0;
     const double budget = BUDGET_SHARE * 1e9 * ttiw_job_number(job, TTIW_KEY_MEMORY, INFINITY),
                  host_share = stated ? DEVICE_SHARE : HOST_SHARE;
-    const double spare = or_guess(backend->device.free_bytes) - (double)working;
+    /* Processes that cannot all fit must have devices of their own, which a scheduler has given the same number. */
+    const double ranks = stated ? 1 : fmax(1, job->ctx->host_ranks),
+                 sharers = shared ? ranks : fmin(ranks, fmax(1, backend->sharers));
+    const double free_bytes = or_guess(backend->device.free_bytes), needed = (double)(working + device->slot_bytes);
+    const double spare = free_bytes / (free_bytes > sharers * needed ? sharers : 1) - (double)working;
     fill(device, fmin(budget, spare * (shared ? host_share : DEVICE_SHARE)),
          ttiw_job_choice(job, TTIW_KEY_STORAGE) == CHECKPOINTS);
-    fill(host, fmin(budget, host_share * (shared ? spare : or_guess(ttiw_free_host_bytes()))), false);
+    fill(host, fmin(budget, host_share * (shared ? spare : or_guess(ttiw_free_host_bytes()) / ranks)), false);
     return TTIW_OK;
 }
 

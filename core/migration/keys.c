@@ -19,7 +19,7 @@ ttiw_status ttiw_keep_migration_keys(ttiw_job *job)
                                       TTIW_KEY_SOURCE_FILE,     TTIW_KEY_SIMULTANEOUS,   TTIW_KEY_RECEIVER_POSITION,
                                       TTIW_KEY_RECEIVER_LINE,   TTIW_KEY_RECEIVER_PATCH, TTIW_KEY_RECEIVER_FILE,
                                       TTIW_KEY_MOVING,          TTIW_KEY_START,          TTIW_KEY_TRACES,
-                                      TTIW_KEY_SNAPSHOTS};
+                                      TTIW_KEY_SNAPSHOTS,       TTIW_KEY_DOMAINS};
     const char *data = ttiw_job_value(job, TTIW_KEY_DATA)->path;
     if (!data)
         return ttiw_missing(job, TTIW_KEY_DATA, NULL);
@@ -29,6 +29,8 @@ ttiw_status ttiw_keep_migration_keys(ttiw_job *job)
     if (ttiw_job_choice(job, TTIW_KEY_SIMULTANEOUS))
         return ttiw_reject(job, TTIW_KEY_SIMULTANEOUS,
                            "trace headers hold one source, so blended records cannot be migrated");
+    if (ttiw_job_number(job, TTIW_KEY_DOMAINS, 1) > 1)
+        ttiw_log(job->ctx, TTIW_LOG_WARNING, "parallel.domains is for modelling; each shot is migrated by one process");
     TTIW_TRY(ttiw_job_unset(job, unused, TTIW_LENGTH(unused)));
     TTIW_TRY(name_beside_image(job, TTIW_KEY_RAW_IMAGE, "raw"));
     return name_beside_image(job, TTIW_KEY_ILLUMINATION, "illumination");

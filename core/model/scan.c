@@ -158,19 +158,19 @@ static ttiw_read_result scan_tile(void *argument, const ttiw_tile *tile)
                     scan->side_vp[a][side] = TTIW_MAX(v[TTIW_VP], scan->side_vp[a][side]);
     }
     scan->slowest = sqrt(least_square);
+    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) /* So that they can be summed, however the tiles are shared out. */
+        scan->hashes[k] = ttiw_hash_word(scan->hashes[k], (uint64_t)tile->index);
     state->of_worker[tile->worker] = found;
     return result;
 }
 
-static ttiw_status merge_tile(void *argument, const ttiw_tile *tile)
+static void merge(scanner *state, const findings *part)
 {
-    scanner *state = argument;
-    const findings *part = &state->of_worker[tile->worker];
     ttiw_scan *scan = &state->total.scan;
     for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
         scan->least[k] = fmin(scan->least[k], part->scan.least[k]);
         scan->greatest[k] = fmax(scan->greatest[k], part->scan.greatest[k]);
-        scan->hashes[k] = ttiw_hash_word(scan->hashes[k], part->scan.hashes[k]);
+        scan->hashes[k] += part->scan.hashes[k];
     }
     scan->slowest = fmin(scan->slowest, part->scan.slowest);
     if (part->scan.jump.size > scan->jump.size)
@@ -186,6 +186,22 @@ static ttiw_status merge_tile(void *argument, const ttiw_tile *tile)
             *total = part->faults[k];
         total->count = count;
     }
+}
+
+static ttiw_status merge_tile(void *argument, const ttiw_tile *tile)
+{
+    scanner *state = argument;
+    merge(state, &state->of_worker[tile->worker]);
+    return TTIW_OK;
+}
+
+static ttiw_status merge_processes(scanner *state, ttiw_context *ctx)
+{
+    TTIW_SCOPED void *all = NULL;
+    TTIW_TRY(ttiw_gather(ctx, ctx->world, &state->total, sizeof state->total, &all));
+    start_findings(&state->total);
+    for (int rank = 0; rank < ttiw_size_of(ctx->world); rank++)
+        merge(state, (const findings *)all + rank);
     return TTIW_OK;
 }
 
@@ -286,9 +302,11 @@ ttiw_status ttiw_model_scan(const ttiw_model *model, ttiw_scan *scan)
         if (model->volumes[k].format != TTIW_CONSTANT)
             memcpy(state.shape, model->stored.shape, sizeof state.shape);
     start_findings(&state.total);
-    ttiw_tile_walk walk = {.halo = 1, .argument = &state, .visit = scan_tile, .collect = merge_tile};
+    ttiw_tile_walk walk = {
+        .halo = 1, .shared_by = model->job->ctx->world, .argument = &state, .visit = scan_tile, .collect = merge_tile};
     memcpy(walk.shape, state.shape, sizeof walk.shape);
     TTIW_TRY(ttiw_walk_tiles(model, &walk));
+    TTIW_TRY(merge_processes(&state, model->job->ctx));
     TTIW_TRY(check_ranges(&state));
     TTIW_TRY(check_units(model, &state.total.scan));
     TTIW_TRY(check_anisotropy(&state));

@@ -57,9 +57,10 @@ void ttiw_speed_map_add(ttiw_speed_map *map, const ttiw_box *box, const ttiw_pro
 }
 
 /* The stencil pairs one node's modulus with its neighbours' buoyancy, so a contrast in density can outrun every vp. */
-void ttiw_speed_map_finish(ttiw_speed_map *map)
+ttiw_status ttiw_speed_map_finish(ttiw_speed_map *map, const ttiw_group *group)
 {
     ttiw_box all = ttiw_whole_box(map->blocks), near;
+    TTIW_TRY(ttiw_combine(group, TTIW_GREATEST_UINT32, map->extremes, 2 * ttiw_box_nodes(&all)));
     TTIW_FOR_EACH_NODE(block, all) {
         ttiw_box around = {{block[0] - 1, block[1] - 1, block[2] - 1}, {block[0] + 2, block[1] + 2, block[2] + 2}};
         ttiw_intersect(&around, &all, &near);
@@ -70,6 +71,7 @@ void ttiw_speed_map_finish(ttiw_speed_map *map)
         memcpy(values, bits, sizeof values);
         map->speeds[block_index(map, block)] = (float)sqrt((double)values[0] * values[1]);
     }
+    return TTIW_OK;
 }
 
 double ttiw_fastest_in(const ttiw_speed_map *map, const ttiw_box *blocks)

@@ -3,6 +3,7 @@
 #define TTIW_SPEED_MAP_H
 
 #include "model/window.h"
+#include "parallel/group.h"
 
 #define TTIW_SPEED_BLOCK 8
 
@@ -18,7 +19,8 @@ void ttiw_speed_map_release(ttiw_speed_map *map);
 
 /* Takes in a box of the operator's properties. Safe on several threads at once. */
 void ttiw_speed_map_add(ttiw_speed_map *map, const ttiw_box *box, const ttiw_properties *properties);
-void ttiw_speed_map_finish(ttiw_speed_map *map);
+/* First takes in what the others of a group have added to their maps. */
+ttiw_status ttiw_speed_map_finish(ttiw_speed_map *map, const ttiw_group *group);
 
 /* The bound for a box of blocks. */
 double ttiw_fastest_in(const ttiw_speed_map *map, const ttiw_box *blocks);

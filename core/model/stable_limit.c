@@ -189,12 +189,16 @@ ttiw_status ttiw_stable_limit(const ttiw_window *window, ttiw_scheme scheme, boo
         state.window.inner.hi[a] =
             TTIW_MIN(window->inner.hi[a], window->inner.lo[a] + 2 * (int64_t)ttiw_step_reach(scheme) + 2);
 
-    ttiw_tile_walk walk = {.halo = ttiw_step_reach(scheme), .argument = &state, .visit = bound_tile};
+    ttiw_context *ctx = window->model->job->ctx;
+    ttiw_tile_walk walk = {
+        .halo = ttiw_step_reach(scheme), .shared_by = ctx->world, .argument = &state, .visit = bound_tile};
     ttiw_window_shape(&state.window, walk.shape);
     state.grid = ttiw_whole_box(walk.shape);
     TTIW_TRY(ttiw_walk_tiles(window->model, &walk));
+    TTIW_SCOPED void *all = NULL;
+    TTIW_TRY(ttiw_gather(ctx, ctx->world, state.limits, sizeof state.limits, &all));
     *limit = INFINITY;
-    for (int k = 0; k < TTIW_MOST_WORKERS; k++)
-        *limit = fmin(*limit, state.limits[k]);
+    for (int k = 0; k < TTIW_MOST_WORKERS * ttiw_size_of(ctx->world); k++)
+        *limit = fmin(*limit, ((const double *)all)[k]);
     return TTIW_OK;
 }

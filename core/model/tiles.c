@@ -40,14 +40,18 @@ ttiw_status ttiw_walk_tiles(const ttiw_model *model, const ttiw_tile_walk *walk)
         count *= counts[a] = TTIW_CEIL_DIV(walk->shape[a], size[a]);
         room *= size[a] + (walk->shape[a] > 1 ? 2 * walk->halo : 0);
     }
-    int workers = (int)TTIW_MIN(ttiw_worker_count(), count);
+    const int rank = ttiw_rank_in(walk->shared_by), ranks = ttiw_size_of(walk->shared_by);
+    const int64_t begin = count * rank / ranks, end = count * (rank + 1) / ranks;
+    if (begin == end)
+        return TTIW_OK;
+    int workers = (int)TTIW_MIN(ttiw_worker_count(), end - begin);
     TTIW_SCOPED double *scratch = ttiw_allocate_large((size_t)(room * workers * TTIW_PROPERTY_COUNT), sizeof *scratch);
     if (!scratch)
         return ttiw_out_of_memory(model->job->ctx);
 
     round_of_tiles round = {.walk = walk};
-    for (int64_t first = 0; first < count; first += workers) {
-        int slots = (int)TTIW_MIN(workers, count - first);
+    for (int64_t first = begin; first < end; first += workers) {
+        int slots = (int)TTIW_MIN(workers, end - first);
         for (int slot = 0; slot < slots; slot++) {
             ttiw_tile *tile = &round.tiles[slot];
             *tile = (ttiw_tile){.index = first + slot, .worker = slot};

@@ -3,6 +3,7 @@
 #define TTIW_TILES_H
 
 #include "model/model.h"
+#include "parallel/group.h"
 
 typedef struct ttiw_tile {
     ttiw_box box;
@@ -14,6 +15,7 @@ typedef struct ttiw_tile {
 typedef struct ttiw_tile_walk {
     int64_t shape[3];
     int halo;
+    const ttiw_group *shared_by; /* If not NULL, each member walks only its own run of the tiles. */
     void *argument;
     ttiw_read_result (*visit)(void *argument, const ttiw_tile *tile); /* On any thread. */
     ttiw_status (*collect)(void *argument,

@@ -31,15 +31,53 @@ ttiw_status ttiw_window_of_model(const ttiw_model *model, const ttiw_scan *scan,
     return TTIW_OK;
 }
 
+ttiw_box ttiw_untrimmed_box(const ttiw_window *window)
+{
+    ttiw_box box = {0};
+    for (int a = 0; a < 3; a++)
+        box.hi[a] = window->layer[a][0] + ttiw_box_length(&window->inner, a) + window->layer[a][1];
+    return box;
+}
+
+ttiw_box ttiw_held_box(const ttiw_window *window)
+{
+    ttiw_box box = ttiw_untrimmed_box(window);
+    for (int a = 0; a < 3; a++) {
+        box.lo[a] += window->trim[a][0];
+        box.hi[a] -= window->trim[a][1];
+    }
+    return box;
+}
+
+static ttiw_box shifted_by_trim(const ttiw_window *window, ttiw_box box, int sign)
+{
+    for (int a = 0; a < 3; a++) {
+        box.lo[a] += sign * window->trim[a][0];
+        box.hi[a] += sign * window->trim[a][0];
+    }
+    return box;
+}
+
+ttiw_box ttiw_box_in_trimmed(const ttiw_window *window, const ttiw_box *box)
+{
+    return shifted_by_trim(window, *box, -1);
+}
+
+ttiw_box ttiw_box_in_untrimmed(const ttiw_window *window, const ttiw_box *box)
+{
+    return shifted_by_trim(window, *box, 1);
+}
+
 void ttiw_window_shape(const ttiw_window *window, int64_t shape[3])
 {
+    const ttiw_box held = ttiw_held_box(window);
     for (int a = 0; a < 3; a++)
-        shape[a] = window->layer[a][0] + ttiw_box_length(&window->inner, a) + window->layer[a][1];
+        shape[a] = ttiw_box_length(&held, a);
 }
 
 int64_t ttiw_window_start(const ttiw_window *window, int axis)
 {
-    return window->inner.lo[axis] - window->layer[axis][0];
+    return window->inner.lo[axis] - window->layer[axis][0] + window->trim[axis][0];
 }
 
 bool ttiw_window_absorbs(const ttiw_window *window)

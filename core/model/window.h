@@ -10,14 +10,24 @@ typedef struct ttiw_window {
     ttiw_box inner;      /* In the model's nodes. */
     int64_t layer[3][2]; /* Cells before and after it. They hold the model's values, or its edge's past its end. */
     bool free_surface;
+    int64_t trim[3][2]; /* Cells of all that, at each end, which only other processes hold. */
 } ttiw_window;
 
 /* The whole model, with the layer that the job asks for. `frequency` is the source's, or 0. */
 ttiw_status ttiw_window_of_model(const ttiw_model *model, const ttiw_scan *scan, double frequency, ttiw_window *window);
 
+/* A window's nodes and boxes leave out what is trimmed, unless they are said to be of the whole window. */
 void ttiw_window_shape(const ttiw_window *window, int64_t shape[3]);
 /* The model's node at the window's node 0. */
 int64_t ttiw_window_start(const ttiw_window *window, int axis);
+
+/* In the whole window's nodes: all of them, and those that are left after trimming. */
+ttiw_box ttiw_untrimmed_box(const ttiw_window *window);
+ttiw_box ttiw_held_box(const ttiw_window *window);
+/* From the whole window's nodes, and back. */
+ttiw_box ttiw_box_in_trimmed(const ttiw_window *window, const ttiw_box *box);
+ttiw_box ttiw_box_in_untrimmed(const ttiw_window *window, const ttiw_box *box);
+
 bool ttiw_window_absorbs(const ttiw_window *window);
 
 /* As ttiw_model_read, for a box of the window, with the layer's damping added and any updates made. */

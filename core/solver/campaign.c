@@ -3,12 +3,14 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "parallel/domain.h"
 
 ttiw_status ttiw_campaign_open(ttiw_solver *solver, bool leads, ttiw_campaign **out)
 {
     const ttiw_campaign_kind *kind = ttiw_migrates(solver) ? &ttiw_migration : &ttiw_modelling;
     if (!solver->outputs.paths[0])
         return ttiw_missing(solver->job, ttiw_migrates(solver) ? TTIW_KEY_IMAGE : TTIW_KEY_TRACES, NULL);
+    TTIW_TRY(ttiw_check_crew(solver));
     ttiw_campaign *campaign = *out = calloc(1, kind->size);
     if (!campaign)
         return ttiw_out_of_memory(solver->ctx);

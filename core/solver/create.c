@@ -6,6 +6,7 @@
 #include "base/system.h"
 
 #include "migration/migration.h"
+#include "parallel/domain.h"
 
 #define SLOW_TO_SCAN_NODES 0x1p28
 
@@ -44,7 +45,8 @@ static ttiw_status check_size_early(ttiw_solver *solver)
     const int64_t *shape = solver->model.grid.shape;
     if ((double)shape[0] * (double)shape[1] * (double)shape[2] < SLOW_TO_SCAN_NODES || ttiw_has_aperture(solver))
         return TTIW_OK;
-    ttiw_problem problem = ttiw_problem_of_window(solver, &(ttiw_window){&solver->model, ttiw_whole_box(shape)}, 1);
+    const ttiw_window domain = ttiw_largest_domain(solver, &(ttiw_window){&solver->model, ttiw_whole_box(shape)});
+    ttiw_problem problem = ttiw_problem_of_window(solver, &domain, 1);
     return ttiw_select_backend(solver->job, &problem, true, &solver->backend);
 }
 
@@ -63,6 +65,7 @@ static ttiw_status resolve(ttiw_solver *solver)
     TTIW_TRY(ttiw_model_scan(&solver->model, &solver->scan));
     TTIW_TRY(ttiw_settle_smoothing(&solver->model, solver->scan.jump.vp, solver->wavelet.frequency));
     TTIW_TRY(ttiw_window_of_model(&solver->model, &solver->scan, solver->wavelet.frequency, &solver->window));
+    TTIW_TRY(ttiw_check_domains(solver));
     TTIW_TRY(ttiw_settle_backend(solver));
 
     double limit = 0;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/system.h"
+#include "parallel/domain.h"
 #include "solver/ledger.h"
 
 static ttiw_status write_shot(const ttiw_solver *solver, const ttiw_file *file, const ttiw_shot *shot,
@@ -29,10 +30,12 @@ static ttiw_status model_shots(ttiw_campaign *campaign, const ttiw_assignment *a
     ttiw_solver *solver = campaign->solver;
     const ttiw_survey *survey = &solver->survey;
     const int64_t samples = solver->timing.samples;
+    const bool keeps_traces = ttiw_rank_in(solver->ctx->crew) == 0;
     TTIW_SCOPED const ttiw_shot **shots = calloc((size_t)assignment->count, sizeof(const ttiw_shot *));
-    TTIW_SCOPED float *traces =
-        ttiw_allocate_large((size_t)(assignment->count * survey->most_receivers), (size_t)samples * sizeof *traces);
-    if (!shots || !traces)
+    TTIW_SCOPED float *traces = keeps_traces ? ttiw_allocate_large((size_t)(assignment->count * survey->most_receivers),
+                                                                   (size_t)samples * sizeof *traces)
+                                             : NULL;
+    if (!shots || (keeps_traces && !traces))
         return ttiw_out_of_memory(solver->ctx);
     for (int64_t k = 0; k < assignment->count; k++)
         shots[k] = &survey->shots[assignment->shots[k]];
@@ -46,6 +49,12 @@ static ttiw_status model_shots(ttiw_campaign *campaign, const ttiw_assignment *a
         batch.coverage = TTIW_COVER_REACHED;
     }
     TTIW_TRY(ttiw_model_batch(solver, &batch));
+    if (batch.snapshots && !keeps_traces)
+        TTIW_TRY(ttiw_file_sync(solver->ctx, batch.snapshots));
+    TTIW_TRY(ttiw_meet(solver->ctx->crew)); /* A shot is finished only once all its domains are. */
+    if (!keeps_traces)
+        return TTIW_OK;
+
     const float *gather = traces;
     for (int32_t k = 0; k < batch.count; gather += shots[k++]->receivers * samples)
         TTIW_TRY(write_shot(solver, &ledger->drafts[TTIW_TRACE_FILE].file, shots[k], gather));

@@ -10,9 +10,10 @@ typedef struct filling {
 
 static ttiw_read_result draw_tile(void *argument, const ttiw_tile *tile)
 {
-    const ttiw_problem *problem = &((const filling *)argument)->engine->problem;
-    const int64_t *shape = problem->shape, length = ttiw_box_length(&tile->box, 2);
-    ttiw_box rows = tile->box;
+    const ttiw_window *window = &((const filling *)argument)->engine->window;
+    const ttiw_box whole = ttiw_untrimmed_box(window);
+    const int64_t *shape = whole.hi, length = ttiw_box_length(&tile->box, 2);
+    ttiw_box rows = ttiw_box_in_untrimmed(window, &tile->box);
     rows.hi[2] = rows.lo[2] + 1;
     for (int64_t u = 0; u < 2; u++) {
         double *row = tile->arrays.of[u];
@@ -20,7 +21,7 @@ static ttiw_read_result draw_tile(void *argument, const ttiw_tile *tile)
             int64_t position =
                 (((TTIW_PROPERTY_COUNT + u) * shape[0] + node[0]) * shape[1] + node[1]) * shape[2] + node[2];
             ttiw_random_fill((uint64_t)position, length, -1, 2, row);
-            if (problem->free_surface && node[2] == 0)
+            if (window->free_surface && node[2] == 0)
                 row[0] = 0;
             row += length;
         }

@@ -13,7 +13,7 @@ enum { LEAST_STAGE_STEPS = 8, MOST_STAGES = 4096 };
 
 typedef struct front {
     const ttiw_solver *solver;
-    ttiw_box start;
+    ttiw_box whole, start;
     double travelled[3][2];    /* In cells, by each face. */
     double cells_per_speed[3]; /* In one stage. */
 } front;
@@ -22,7 +22,7 @@ static ttiw_box box_of(const front *f)
 {
     ttiw_box box;
     for (int a = 0; a < 3; a++) {
-        double cells[2], length = (double)f->solver->engine.problem.shape[a];
+        double cells[2], length = (double)f->whole.hi[a];
         for (int side = 0; side < 2; side++)
             cells[side] = ceil(f->travelled[a][side] + TAIL_CELLS * cbrt(f->travelled[a][side]) +
                                ttiw_solver_scheme(f->solver).order);
@@ -43,7 +43,7 @@ static ttiw_box advance(front *f)
     for (int a = 0; a < 3; a++) {
         for (int side = 0; side < 2; side++) {
             ttiw_box slab = blocks;
-            if (side ? box.hi[a] == f->solver->engine.problem.shape[a] : box.lo[a] == 0)
+            if (side ? box.hi[a] == f->whole.hi[a] : box.lo[a] == 0)
                 continue;
             if (side)
                 slab.lo[a] = (f->start.hi[a] - 1 + (int64_t)f->travelled[a][1]) / TTIW_SPEED_BLOCK;
@@ -67,11 +67,11 @@ ttiw_status ttiw_plan_reach(const ttiw_solver *solver, ttiw_coverage coverage, c
     if (!reach->boxes)
         return ttiw_out_of_memory(solver->ctx);
 
-    reach->boxes[0] = ttiw_whole_box(solver->engine.problem.shape);
+    reach->boxes[0] = ttiw_untrimmed_box(&solver->engine.window);
     if (whole)
         return TTIW_OK;
 
-    front forward = {solver, *sources};
+    front forward = {solver, reach->boxes[0], *sources};
     for (int a = 0; a < 3; a++)
         forward.cells_per_speed[a] =
             SPEED_MARGIN * (double)reach->stage_steps * timing->dt / grid->spacing[a] *

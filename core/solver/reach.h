@@ -9,7 +9,7 @@ typedef struct ttiw_reach {
     int64_t stage_steps;
 } ttiw_reach;
 
-/* For the solver's loaded window. Free reach->boxes even if this fails. */
+/* In the nodes of the solver's whole window. Free reach->boxes even if this fails. */
 ttiw_status ttiw_plan_reach(const ttiw_solver *solver, ttiw_coverage coverage, const ttiw_box *sources,
                             const ttiw_box *receivers, ttiw_reach *reach);
 

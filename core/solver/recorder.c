@@ -74,7 +74,7 @@ bool ttiw_recorder_flush(ttiw_recorder *recorder, int64_t rows)
 {
     const ttiw_timing *timing = recorder->timing;
     group g = {recorder, GROUP_SAMPLES, rows, true};
-    while (g.samples == GROUP_SAMPLES) {
+    while (recorder->traces.data && g.samples == GROUP_SAMPLES) {
         for (g.samples = 0; g.samples < GROUP_SAMPLES; g.samples++) {
             int64_t sample = recorder->samples_done + g.samples, start = ttiw_first_tap(recorder->timing, sample);
             if (sample == timing->samples || (start + recorder->taps > rows && rows < timing->steps))

@@ -11,7 +11,7 @@
 
 typedef struct ttiw_recorder {
     const ttiw_timing *timing;
-    ttiw_view traces; /* Indexed by trace and sample. */
+    ttiw_view traces; /* Indexed by trace and sample. With no data, the rows go nowhere. */
     int64_t count;    /* Of traces. */
     int32_t type;     /* Of the rows. */
     char *ring;

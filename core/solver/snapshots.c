@@ -2,14 +2,18 @@
 
 #include <stdlib.h>
 
+#include "parallel/domain.h"
+
 ttiw_status ttiw_camera_open(const ttiw_solver *solver, const ttiw_shot *shot, const ttiw_file *file,
                              ttiw_camera *camera)
 {
     const ttiw_outputs *outputs = &solver->outputs;
     *camera = (ttiw_camera){solver, file, (shot - solver->survey.shots) * outputs->frames};
+    if (!ttiw_share_of_box(solver, &outputs->snapshot_box, &camera->box))
+        return TTIW_OK;
     for (int k = 0; k < 2; k++)
-        if (!(camera->frames[k] = ttiw_allocate_large((size_t)ttiw_box_nodes(&outputs->snapshot_box), sizeof(float))))
-            return ttiw_out_of_memory(solver->ctx);
+        TTIW_TRY(ttiw_engine_allocate_host(&solver->engine, (size_t)ttiw_box_nodes(&camera->box) * sizeof(float),
+                                           &camera->frames[k]));
     return TTIW_OK;
 }
 
@@ -18,10 +22,16 @@ static void *write_frame(void *argument)
     ttiw_camera *camera = argument;
     const ttiw_outputs *outputs = &camera->solver->outputs;
     const ttiw_writer *writer = &outputs->writers[TTIW_SNAPSHOT_FILE];
-    int64_t rows = writer->traces / camera->solver->survey.shot_count / outputs->frames;
-    camera->writer_status =
-        ttiw_writer_put(&camera->writer_context, writer, camera->file, (camera->first_frame + camera->written) * rows,
-                        rows, NULL, camera->frames[camera->written % 2]);
+    const ttiw_box *all = &outputs->snapshot_box, *own = &camera->box;
+    const int64_t planes = ttiw_box_length(own, 0), rows = ttiw_box_length(own, 1), pitch = ttiw_box_length(all, 1);
+    const int64_t together = rows == pitch ? planes : 1; /* Planes that follow each other in the file. */
+    const int64_t first_plane =
+        (camera->first_frame + camera->written) * ttiw_box_length(all, 0) + own->lo[0] - all->lo[0];
+    const float *values = camera->frames[camera->written % 2];
+    for (int64_t x = 0; x < planes && camera->writer_status == TTIW_OK; x += together)
+        camera->writer_status = ttiw_writer_put(&camera->writer_context, writer, camera->file,
+                                                (first_plane + x) * pitch + own->lo[1] - all->lo[1], together * rows,
+                                                NULL, values + x * rows * ttiw_box_length(own, 2));
     camera->written++;
     return NULL;
 }
@@ -53,14 +63,14 @@ ttiw_status ttiw_camera_take(ttiw_camera *camera, int64_t step)
 {
     const ttiw_outputs *outputs = &camera->solver->outputs;
     const ttiw_engine *engine = &camera->solver->engine;
-    if (camera->taken == outputs->frames || step != camera->taken * outputs->frame_steps)
+    if (!camera->frames[0] || camera->taken == outputs->frames || step != camera->taken * outputs->frame_steps)
         return TTIW_OK;
     TTIW_TRY(pass_on(camera));
-    ttiw_view frame = ttiw_packed_view(&outputs->snapshot_box, TTIW_FLOAT32, camera->frames[camera->taken++ % 2]);
+    ttiw_view frame = ttiw_packed_view(&camera->box, TTIW_FLOAT32, camera->frames[camera->taken++ % 2]);
     ttiw_box part;
-    if (!ttiw_intersect(&outputs->snapshot_box, &engine->window.inner, &part))
+    if (!ttiw_intersect(&camera->box, &engine->window.inner, &part))
         return TTIW_OK; /* Outside the shot's aperture, a snapshot stays zero. */
-    ttiw_view view = ttiw_view_of_piece(&frame, &outputs->snapshot_box, &part);
+    ttiw_view view = ttiw_view_of_piece(&frame, &camera->box, &part);
     for (int a = 0; a < 3; a++) {
         part.lo[a] -= ttiw_window_start(&engine->window, a);
         part.hi[a] -= ttiw_window_start(&engine->window, a);
@@ -88,8 +98,6 @@ void ttiw_camera_close(ttiw_camera *camera)
 {
     if (camera->writing)
         pthread_join(camera->writer, NULL);
-    if (camera->written < camera->taken)
-        ttiw_engine_wait(&camera->solver->engine, TTIW_WAIT_ALL); /* The backend may still be filling a frame. */
-    free(camera->frames[0]);
-    free(camera->frames[1]);
+    for (int k = 0; k < 2 && camera->solver; k++)
+        ttiw_engine_free_host(&camera->solver->engine, camera->frames[k]);
 }

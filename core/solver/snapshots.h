@@ -9,7 +9,8 @@ typedef struct ttiw_camera {
     const ttiw_solver *solver;
     const ttiw_file *file;
     int64_t first_frame; /* Of this shot, in the file. */
-    float *frames[2];
+    ttiw_box box;        /* What this process writes of each frame. */
+    void *frames[2];     /* NULL if that is nothing. */
     int64_t taken, written;
     pthread_t writer;
     bool writing;

@@ -5,6 +5,7 @@
 
 #include "acquisition/interpolation.h"
 #include "base/system.h"
+#include "parallel/domain.h"
 
 enum { POINTS_WORTH_A_THREAD = 2048 };
 
@@ -69,6 +70,8 @@ ttiw_status ttiw_place_spread(const ttiw_solver *solver, const ttiw_batch *batch
     for (int64_t k = 1; k < count; k++)
         spread->span = ttiw_enclose(&spread->span, &points[k].box);
     ttiw_point_list list = {sizeof list, sources != spread->adjoint, points, count, spread->rows};
+    for (int64_t k = 0; k < count && solver->ctx->crew; k++)
+        ttiw_confine_point(solver, list.injected, &points[k]);
     return ttiw_point_set_create(&spread->set, &solver->engine, &list);
 }
 

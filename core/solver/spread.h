@@ -12,7 +12,7 @@ typedef struct ttiw_spread {
     int64_t rows;
 
     ttiw_point_set set;
-    ttiw_box span; /* Of all their taps, in the window's nodes. */
+    ttiw_box span; /* Of all their taps, in the whole window's nodes. */
 } ttiw_spread;
 
 /* Set the first four members. Release the spread even if this fails. */

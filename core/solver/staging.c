@@ -3,6 +3,7 @@
 
 #include "backend/selection.h"
 #include "base/system.h"
+#include "parallel/domain.h"
 #include "solver/solver.h"
 
 enum {
@@ -69,7 +70,7 @@ static ttiw_status settle_batch(ttiw_solver *solver, ttiw_problem *problem, doub
     most = fmax(
         1, ttiw_job_number(solver->job, TTIW_KEY_BATCH, solver->backend.device.kind == TTIW_DEVICE_GPU ? most : 1));
     int64_t shots = solver->survey.shot_count, free_bytes = solver->backend.device.free_bytes;
-    bool together = !solver->adaptive && !ttiw_has_aperture(solver) &&
+    bool together = !solver->adaptive && ttiw_domain_count(solver) == 1 && !ttiw_has_aperture(solver) &&
                     !ttiw_job_given(solver->job, TTIW_KEY_SNAPSHOTS) && !ttiw_migrates(solver);
     for (int64_t batches = together ? TTIW_CEIL_DIV(shots, (int64_t)most) : shots;; batches *= 2) {
         solver->batch = problem->states = (int32_t)TTIW_CEIL_DIV(shots, batches);
@@ -92,7 +93,7 @@ ttiw_window ttiw_largest_window(const ttiw_solver *solver)
 
 ttiw_status ttiw_settle_backend(ttiw_solver *solver)
 {
-    const ttiw_window largest = ttiw_largest_window(solver);
+    const ttiw_window widest = ttiw_largest_window(solver), largest = ttiw_largest_domain(solver, &widest);
     ttiw_problem problem = ttiw_problem_of_window(solver, &largest, 1);
     TTIW_TRY(ttiw_select_backend(solver->job, &problem, false, &solver->backend));
 
@@ -122,10 +123,12 @@ static ttiw_status load(ttiw_solver *solver, const ttiw_window *window, int32_t 
     }
     ttiw_speed_map_release(&solver->speeds);
     if (solver->adaptive)
-        TTIW_TRY(ttiw_speed_map_create(solver->ctx, problem.shape, &solver->speeds));
+        TTIW_TRY(ttiw_speed_map_create(solver->ctx, ttiw_untrimmed_box(window).hi, &solver->speeds));
     TTIW_TRY(ttiw_engine_load(engine, window, solver->adaptive ? &solver->speeds : NULL));
     if (solver->adaptive)
-        ttiw_speed_map_finish(&solver->speeds);
+        TTIW_TRY(ttiw_speed_map_finish(&solver->speeds, solver->ctx->crew));
+    if (solver->ctx->crew)
+        TTIW_TRY(ttiw_prepare_halos(solver));
     solver->loaded = true;
     return TTIW_OK;
 }
@@ -133,7 +136,9 @@ static ttiw_status load(ttiw_solver *solver, const ttiw_window *window, int32_t 
 ttiw_status ttiw_stage_shot(ttiw_solver *solver, const ttiw_shot *shot, int32_t states, uint32_t imaged)
 {
     double start = ttiw_seconds();
-    ttiw_window window = ttiw_window_of_shot(solver, shot);
+    TTIW_TRY(ttiw_check_crew(solver));
+    const ttiw_window whole = ttiw_window_of_shot(solver, shot),
+                      window = ttiw_domain_of(solver, &whole, ttiw_rank_in(solver->ctx->crew));
     if (!solver->loaded || !has_room(&solver->engine, states, imaged) ||
         memcmp(&window.inner, &solver->engine.window.inner, sizeof window.inner) != 0)
         TTIW_TRY(load(solver, &window, states, imaged));

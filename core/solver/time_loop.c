@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "parallel/domain.h"
 #include "solver/reach.h"
 #include "solver/recorder.h"
 #include "solver/snapshots.h"
@@ -33,7 +34,7 @@ static ttiw_status prepare(loop *l)
     l->receivers = (ttiw_spread){.state = batch->recorded_state, .rows = TTIW_CHUNK_STEPS};
     TTIW_TRY(ttiw_place_spread(solver, batch, &l->sources));
     TTIW_TRY(ttiw_place_spread(solver, batch, &l->receivers));
-    if (!batch->traces.data)
+    if (!batch->traces.data && !solver->ctx->crew)
         ttiw_spread_release(&l->receivers);
     TTIW_TRY(ttiw_recorder_create(solver->ctx, &solver->timing, &batch->traces, l->receivers.set.count,
                                   solver->engine.problem.type, &l->recorder));
@@ -60,7 +61,9 @@ static ttiw_status check_state(const loop *l, int32_t state, int64_t step)
 ttiw_status ttiw_take_step(ttiw_solver *solver, ttiw_states states, const ttiw_box *box, const ttiw_point_set *sources,
                            int64_t row)
 {
-    if (box) {
+    if (box && solver->ctx->crew) {
+        TTIW_TRY(ttiw_step_domain(solver, states.first, box));
+    } else if (box) {
         TTIW_TRY(ttiw_engine_step(&solver->engine, states, box));
         solver->statistics.node_steps += (double)ttiw_box_nodes(box) * states.count;
     }
@@ -91,6 +94,14 @@ static ttiw_status record_and_step(loop *l, int64_t step)
     return ttiw_report_steps(l->solver, batch, step + 1);
 }
 
+static ttiw_status collect_rows(const loop *l, int64_t first, int64_t rows)
+{
+    void *samples = ttiw_recorder_row(&l->recorder, first);
+    TTIW_TRY(ttiw_point_set_read(&l->receivers.set, rows, samples));
+    return ttiw_combine(l->solver->ctx->crew, l->recorder.type == TTIW_FLOAT32 ? TTIW_SUM_FLOAT32 : TTIW_SUM_FLOAT64,
+                        samples, rows * l->receivers.set.count);
+}
+
 static ttiw_status take_steps(loop *l)
 {
     int64_t steps = l->solver->timing.steps;
@@ -104,7 +115,7 @@ static ttiw_status take_steps(loop *l)
             TTIW_TRY(ttiw_camera_hurry(&l->camera, first + rows));
         if (!ttiw_recorder_flush(&l->recorder, first))
             return blown_up(l, first);
-        TTIW_TRY(ttiw_point_set_read(&l->receivers.set, rows, ttiw_recorder_row(&l->recorder, first)));
+        TTIW_TRY(collect_rows(l, first, rows));
         if (first + rows < steps)
             TTIW_TRY(check_state(l, (int32_t)(first / TTIW_CHUNK_STEPS % states), first + rows));
     }

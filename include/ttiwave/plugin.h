@@ -267,7 +267,8 @@ typedef struct ttiw_backend {
     ttiw_status (*record)(ttiw_plan *plan, ttiw_points *points, int64_t row);
 
     /*
-     * Imaging: both or none. The forward state has just been stepped and swapped. Call its other time level u, and
+     * Imaging: both or neither. To stand in, the core copies both states to another plugin that has these, each step.
+     * The forward state has just been stepped and swapped. Call its other time level u, and
      * its change since then d. A step adds scale div(C grad u), with scale = dt^2 vp^2 density; C_k is the derivative
      * of C by parameter k, and every div(C grad) is the sum over the scheme's terms.
      */
@@ -281,6 +282,13 @@ typedef struct ttiw_backend {
      * energy, and -grad v . C_k grad u to each other image. On a free surface the centred term counts half.
      */
     ttiw_status (*correlate)(ttiw_plan *plan, const ttiw_pairing *pairing);
+
+    /**
+     * Both or neither: host memory that deferred transfers can cross to and from while steps run, such as pinned
+     * memory. It need not be zeroed. The core frees it after a wait, and before it destroys the plan.
+     */
+    ttiw_status (*allocate_host)(ttiw_plan *plan, size_t size, void **memory);
+    void (*free_host)(ttiw_plan *plan, void *memory);
 
     /** Moves the bytes of one whole step of state 0 with no stencil, to measure the ceiling. Spoils the state. */
     ttiw_status (*stream)(ttiw_plan *plan);

@@ -165,6 +165,7 @@ typedef struct ttiw_solver ttiw_solver;
  * Reads the whole model, but takes no device memory and writes nothing. The job may be changed or destroyed afterwards.
  */
 TTIW_API ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out);
+
 /** The same, for migration: the geometry and the sampling are those of `migration.data`, and the outputs are images. */
 TTIW_API ttiw_status ttiw_solver_create_migration(const ttiw_job *job, ttiw_solver **out);
 TTIW_API void ttiw_solver_destroy(ttiw_solver *solver);

@@ -18,13 +18,6 @@ static void mark_range(ttiw_plan *plan, const char *name)
 #define mark_range NULL
 #endif
 
-static ttiw_status wait_for(ttiw_plan *plan, int32_t what)
-{
-    if (ttiw_traits.finish_download)
-        TTIW_TRY(ttiw_traits.finish_download(plan->runtime));
-    return what == TTIW_WAIT_TRANSFERS ? TTIW_OK : ttiw_runtime_wait(plan->runtime);
-}
-
 static ttiw_backend table = {
     .struct_size = sizeof table,
     .major = TTIW_PLUGIN_MAJOR,
@@ -39,7 +32,7 @@ static ttiw_backend table = {
     .read = ttiw_plan_read,
     .step = ttiw_plan_step,
     .swap = ttiw_plan_swap,
-    .wait = wait_for,
+
     .estimate = ttiw_plan_estimate,
     .zero = ttiw_plan_zero,
     .copy = ttiw_plan_copy,
@@ -61,6 +54,9 @@ static void add_traits(void)
     table.description = ttiw_traits.description;
     table.options = ttiw_traits.options;
     table.priority = ttiw_traits.priority;
+    table.wait = ttiw_traits.blocking ? NULL : ttiw_plan_wait;
+    table.allocate_host = ttiw_traits.courier ? ttiw_plan_allocate_host : NULL;
+    table.free_host = ttiw_traits.courier ? ttiw_plan_free_host : NULL;
 }
 
 const ttiw_backend *ttiw_plugin(void)

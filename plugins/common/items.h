@@ -78,41 +78,53 @@ TTIW_ITEM(record)
     arrays->at[TTIW_WORK][task->work_offset + item] = sample;
 }
 
-/* An item is a node of a tile. It gathers from the tile's points in order, so no atomics are needed. */
+/* Adds a point's sample to the sums of p and of m along a tile's row, which starts at a node. */
+TTIW_FN void ttiw_add_to_row(TTIW_GLOBAL const ttiw_packed_point *point, float sample, const int node[3],
+                             float sums[2][TTIW_TILE])
+{
+    const int i = node[0] - point->lo[0], j = node[1] - point->lo[1];
+    if (i < 0 || i >= point->size[0] || j < 0 || j >= point->size[1])
+        return;
+    const float across = sample * point->taps[0][i] * point->taps[1][j];
+    TTIW_FOR(n, TTIW_TILE) {
+        const int k = node[2] + n - point->lo[2];
+        const float value = k >= 0 && k < point->size[2] ? across * point->taps[2][k] : 0;
+        sums[0][n] = ttiw_fmaf(point->weights[0], value, sums[0][n]);
+        sums[1][n] = ttiw_fmaf(point->weights[1], value, sums[1][n]);
+    }
+}
+
+/* An item is a row of a tile. It gathers from the tile's points in order, so no atomics are needed. */
 TTIW_ITEM(inject)
 {
+    const ttiw_layout *layout = &task->layout;
     TTIW_GLOBAL const ttiw_point_tile *tiles = (TTIW_GLOBAL const ttiw_point_tile *)arrays->at[TTIW_TABLE];
-    TTIW_GLOBAL const ttiw_point_tile *tile = tiles + item / TTIW_TILE_NODES;
-    if (!ttiw_task_has_state(task, tile->state))
-        return;
-    int within = (int)(item % TTIW_TILE_NODES);
-    int node[3] = {tile->lo[0] + within / (TTIW_TILE * TTIW_TILE), tile->lo[1] + within / TTIW_TILE % TTIW_TILE,
-                   tile->lo[2] + within % TTIW_TILE};
-    if (node[0] >= task->layout.shape[0] || node[1] >= task->layout.shape[1] || node[2] >= task->layout.shape[2])
+    TTIW_GLOBAL const ttiw_point_tile *tile = tiles + item / TTIW_TILE_ROWS;
+    const int row = (int)(item % TTIW_TILE_ROWS);
+    const int node[3] = {tile->lo[0] + row / TTIW_TILE, tile->lo[1] + row % TTIW_TILE, tile->lo[2]};
+    if (!ttiw_task_has_state(task, tile->state) || node[0] >= layout->shape[0] || node[1] >= layout->shape[1])
         return;
 
     TTIW_GLOBAL const int32_t *members = (TTIW_GLOBAL const int32_t *)(tiles + task->count);
     TTIW_GLOBAL const ttiw_packed_point *points =
         (TTIW_GLOBAL const ttiw_packed_point *)(members + tiles[task->count - 1].end);
-    float sums[2] = {0, 0};
-    for (int member = tile->begin; member < tile->end; member++) {
-        TTIW_GLOBAL const ttiw_packed_point *point = points + members[member];
-        float value = arrays->at[TTIW_WORK][task->work_offset + members[member]];
-        TTIW_UNROLL
-        for (int a = 0; a < 3; a++) {
-            int tap = node[a] - point->lo[a];
-            value = tap >= 0 && tap < point->size[a] ? value * point->taps[a][tap] : 0;
-        }
-        sums[0] = ttiw_fmaf(point->weights[0], value, sums[0]);
-        sums[1] = ttiw_fmaf(point->weights[1], value, sums[1]);
+    float sums[2][TTIW_TILE] = {{0}};
+    for (int member = tile->begin; member < tile->end; member++)
+        ttiw_add_to_row(points + members[member], arrays->at[TTIW_WORK][task->work_offset + members[member]], node,
+                        sums);
+
+    TTIW_GLOBAL const float *scale =
+        arrays->at[TTIW_MEDIUM + TTIW_SCALE] + ttiw_coefficient_index(layout, TTIW_SCALE, node[0], node[1], node[2]);
+    const int64_t at = ttiw_field_index(layout, tile->state, node[0], node[1], node[2]);
+    TTIW_FOR(u, 2) {
+        TTIW_GLOBAL float *field = arrays->at[TTIW_OTHER + u] + at;
+        float values[TTIW_TILE]; /* All loads come before the stores, so that they are in flight together. */
+        TTIW_FOR(n, TTIW_TILE)
+            values[n] = node[2] + n < layout->shape[2] ? ttiw_fmaf(scale[n], sums[u][n], field[n]) : 0;
+        TTIW_FOR(n, TTIW_TILE)
+            if (node[2] + n < layout->shape[2])
+                field[n] = values[n];
     }
-    const ttiw_layout *layout = &task->layout;
-    float scale =
-        arrays->at[TTIW_MEDIUM + TTIW_SCALE][ttiw_coefficient_index(layout, TTIW_SCALE, node[0], node[1], node[2])];
-    int64_t at = ttiw_field_index(layout, tile->state, node[0], node[1], node[2]);
-    TTIW_UNROLL
-    for (int u = 0; u < 2; u++)
-        arrays->at[TTIW_OTHER + u][at] = ttiw_fmaf(scale, sums[u], arrays->at[TTIW_OTHER + u][at]);
 }
 
 /* Magnitudes order as their bits do, with infinity and then NaN on top, so the maximum of the bits loses neither. */

@@ -152,7 +152,10 @@ void ttiw_plan_destroy(ttiw_plan *plan)
         ttiw_runtime_free(plan->runtime, plan->images);
         ttiw_runtime_free(plan->runtime, plan->scattered_fluxes);
         ttiw_runtime_free(plan->runtime, plan->work);
-        ttiw_runtime_free(plan->runtime, plan->outbox);
+        for (int k = 0; k < TTIW_MAILBOXES; k++) {
+            ttiw_runtime_free(plan->runtime, plan->outgoing.buffers[k]);
+            ttiw_runtime_free(plan->runtime, plan->incoming.buffers[k]);
+        }
         ttiw_runtime_close(plan->runtime);
     }
     free(plan->staging);

@@ -17,6 +17,15 @@ typedef struct ttiw_footprint {
     bool fused;
 } ttiw_footprint;
 
+enum { TTIW_MAILBOXES = 4 }; /* Enough for p and m on both sides of a domain. */
+
+/* Buffers that deferred transfers in one direction pass through. */
+typedef struct ttiw_mailboxes {
+    void *buffers[TTIW_MAILBOXES];
+    int64_t sizes[TTIW_MAILBOXES];
+    int used;
+} ttiw_mailboxes;
+
 struct ttiw_plan {
     const ttiw_host *host;
     ttiw_problem problem;
@@ -31,8 +40,7 @@ struct ttiw_plan {
     uint8_t *parity; /* For each state, which pair of fields holds time t. */
     int32_t tuned;   /* For how many states; 0 until then. */
     int32_t variant;
-    void *outbox; /* What a deferred read is leaving from. */
-    int64_t outbox_size;
+    ttiw_mailboxes outgoing, incoming;
 };
 
 ttiw_status ttiw_plan_estimate(const ttiw_host *host, const ttiw_problem *problem, int64_t *bytes);
@@ -49,6 +57,10 @@ ttiw_status ttiw_plan_write_model(ttiw_plan *plan, const ttiw_box *box, const tt
 
 ttiw_status ttiw_plan_write(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *from);
 ttiw_status ttiw_plan_read(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *to);
+
+ttiw_status ttiw_plan_wait(ttiw_plan *plan, int32_t what);
+ttiw_status ttiw_plan_allocate_host(ttiw_plan *plan, size_t size, void **memory);
+void ttiw_plan_free_host(ttiw_plan *plan, void *memory);
 
 /* For steps of this many states together. */
 ttiw_status ttiw_plan_tune(ttiw_plan *plan, int32_t states);

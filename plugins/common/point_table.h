@@ -10,7 +10,7 @@
 #include "portable.h"
 
 #define TTIW_TILE 8 /* Nodes along each axis; also the most taps that a point has. */
-#define TTIW_TILE_NODES (TTIW_TILE * TTIW_TILE * TTIW_TILE)
+#define TTIW_TILE_ROWS (TTIW_TILE * TTIW_TILE)
 
 typedef struct ttiw_packed_point {
     int32_t lo[3], size[3], state;

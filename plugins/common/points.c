@@ -157,7 +157,7 @@ static ttiw_status launch_on_their_states(ttiw_plan *plan, ttiw_item_kernel kern
 
 ttiw_status ttiw_points_inject(ttiw_plan *plan, ttiw_points *points, int64_t row)
 {
-    return launch_on_their_states(plan, TTIW_KERNEL_inject, points, row, points->tiles * TTIW_TILE_NODES);
+    return launch_on_their_states(plan, TTIW_KERNEL_inject, points, row, points->tiles * TTIW_TILE_ROWS);
 }
 
 ttiw_status ttiw_points_record(ttiw_plan *plan, ttiw_points *points, int64_t row)

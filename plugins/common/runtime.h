@@ -24,16 +24,26 @@ typedef struct ttiw_buffers {
     void *at[TTIW_BUFFERS];
 } ttiw_buffers;
 
+/* Transfers that overlap the queue. They run in the order started, and only from pinned memory do they not block. */
+typedef struct ttiw_courier {
+    ttiw_status (*pin)(ttiw_runtime *runtime, size_t bytes, void **memory);
+    void (*unpin)(ttiw_runtime *runtime, void *memory);
+    ttiw_status (*follow_queue)(ttiw_runtime *runtime); /* Later transfers wait for the work queued so far. */
+    ttiw_status (*download)(ttiw_runtime *runtime, void *buffer, int64_t size, void *to);
+    ttiw_status (*upload)(ttiw_runtime *runtime, void *buffer, int64_t size,
+                          const void *from); /* Later work waits for it. */
+    ttiw_status (*finish)(ttiw_runtime *runtime);
+} ttiw_courier;
+
 typedef struct ttiw_runtime_traits {
     const char *description;
     const ttiw_option *options;
     int32_t priority;
     int32_t flux_tile_shift; /* Floats by which flux coefficients are offset, so that a tile's halo starts a sector. */
-    bool host_memory;        /* Buffers are plain pointers, and no work is ever left queued. */
+    bool host_memory;        /* Buffers are plain pointers. */
 
-    /* Both or neither: a download that overlaps later work, and the wait until `to` is whole and the buffer free. */
-    ttiw_status (*start_download)(ttiw_runtime *runtime, void *buffer, int64_t size, void *to);
-    ttiw_status (*finish_download)(ttiw_runtime *runtime);
+    bool blocking;               /* No work is ever left queued. */
+    const ttiw_courier *courier; /* May be NULL. */
 } ttiw_runtime_traits;
 
 extern const ttiw_runtime_traits ttiw_traits;

@@ -17,23 +17,58 @@ static ttiw_status move_piece(ttiw_plan *plan, const ttiw_task *task, const ttiw
     return TTIW_OK;
 }
 
-static bool can_defer(const ttiw_transfer *transfer, const ttiw_view *to)
+static bool can_defer(const ttiw_transfer *transfer, const ttiw_view *theirs)
 {
     ttiw_view packed = ttiw_packed_view(&transfer->box, TTIW_FLOAT32, NULL);
-    return transfer->flags & TTIW_TRANSFER_DEFERRED && ttiw_traits.start_download && to->type == packed.type &&
-           memcmp(to->strides, packed.strides, sizeof packed.strides) == 0 &&
+    return transfer->flags & TTIW_TRANSFER_DEFERRED && ttiw_traits.courier && theirs->type == packed.type &&
+           memcmp(theirs->strides, packed.strides, sizeof packed.strides) == 0 &&
            ttiw_box_nodes(&transfer->box) <= INT32_MAX;
 }
 
-/* False if the device has no room for a copy of the box. */
-static bool make_outbox(ttiw_plan *plan, int64_t size)
+static ttiw_status finish_transfers(ttiw_plan *plan)
 {
-    if (size <= plan->outbox_size)
-        return true;
-    ttiw_runtime_free(plan->runtime, plan->outbox);
-    plan->outbox = NULL;
-    plan->outbox_size = ttiw_runtime_allocate(plan->runtime, size, &plan->outbox) == TTIW_OK ? size : 0;
-    return plan->outbox_size > 0;
+    plan->outgoing.used = 0;
+    return ttiw_traits.courier ? ttiw_traits.courier->finish(plan->runtime) : TTIW_OK;
+}
+
+/* An upload may refill a mailbox only after the kernel that empties it. */
+static ttiw_status follow_queue(ttiw_plan *plan)
+{
+    plan->incoming.used = 0;
+    return ttiw_traits.courier->follow_queue(plan->runtime);
+}
+
+/* Leaves *buffer NULL if the device has no room for one. */
+static ttiw_status take_mailbox(ttiw_plan *plan, bool inward, int64_t size, void **buffer)
+{
+    ttiw_mailboxes *boxes = inward ? &plan->incoming : &plan->outgoing;
+    if (boxes->used == TTIW_MAILBOXES)
+        TTIW_TRY(inward ? follow_queue(plan) : finish_transfers(plan));
+    const int k = boxes->used++;
+    if (size > boxes->sizes[k]) {
+        TTIW_TRY(ttiw_runtime_wait(plan->runtime));
+        ttiw_runtime_free(plan->runtime, boxes->buffers[k]);
+        boxes->buffers[k] = NULL;
+        boxes->sizes[k] = ttiw_runtime_allocate(plan->runtime, size, &boxes->buffers[k]) == TTIW_OK ? size : 0;
+        TTIW_TRY(ttiw_traits.courier->follow_queue(plan->runtime)); /* Its zeroing is queued. */
+    }
+    *buffer = boxes->sizes[k] > 0 ? boxes->buffers[k] : NULL;
+    return TTIW_OK;
+}
+
+/* Through the mailbox that stands in for the work buffer. */
+static ttiw_status move_later(ttiw_plan *plan, ttiw_task *task, const ttiw_buffers *buffers, const ttiw_box *box,
+                              void *memory, bool inward)
+{
+    const int64_t nodes = ttiw_box_nodes(box);
+    ttiw_task_set_box(task, box);
+    if (inward) {
+        TTIW_TRY(ttiw_traits.courier->upload(plan->runtime, buffers->at[TTIW_WORK], nodes, memory));
+        return ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_box_in, task, buffers, nodes);
+    }
+    TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_box_out, task, buffers, nodes));
+    TTIW_TRY(follow_queue(plan));
+    return ttiw_traits.courier->download(plan->runtime, buffers->at[TTIW_WORK], nodes, memory);
 }
 
 static ttiw_status move(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *theirs, bool inward)
@@ -56,14 +91,12 @@ static ttiw_status move(ttiw_plan *plan, const ttiw_transfer *transfer, const tt
         ttiw_copy_view(inward ? &ours : theirs, inward ? theirs : &ours, box);
         return TTIW_OK;
     }
-    if (!inward && can_defer(transfer, theirs)) {
-        TTIW_TRY(ttiw_traits.finish_download(plan->runtime));
-        if (make_outbox(plan, ttiw_box_nodes(box))) {
-            buffers.at[TTIW_WORK] = plan->outbox;
-            ttiw_task_set_box(&task, box);
-            TTIW_TRY(ttiw_runtime_launch(plan->runtime, TTIW_KERNEL_box_out, &task, &buffers, ttiw_box_nodes(box)));
-            return ttiw_traits.start_download(plan->runtime, plan->outbox, ttiw_box_nodes(box), theirs->data);
-        }
+    void *mailbox = NULL;
+    if (can_defer(transfer, theirs))
+        TTIW_TRY(take_mailbox(plan, inward, ttiw_box_nodes(box), &mailbox));
+    if (mailbox) {
+        buffers.at[TTIW_WORK] = mailbox;
+        return move_later(plan, &task, &buffers, box, theirs->data, inward);
     }
     for (ttiw_box piece = {0}; ttiw_next_piece(box, plan->footprint.piece_nodes * TTIW_COEFFICIENTS, &piece);) {
         ttiw_view part = ttiw_view_of_piece(theirs, box, &piece);
@@ -81,4 +114,20 @@ ttiw_status ttiw_plan_write(ttiw_plan *plan, const ttiw_transfer *transfer, cons
 ttiw_status ttiw_plan_read(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *to)
 {
     return move(plan, transfer, to, false);
+}
+
+ttiw_status ttiw_plan_wait(ttiw_plan *plan, int32_t what)
+{
+    TTIW_TRY(finish_transfers(plan));
+    return what == TTIW_WAIT_TRANSFERS ? TTIW_OK : ttiw_runtime_wait(plan->runtime);
+}
+
+ttiw_status ttiw_plan_allocate_host(ttiw_plan *plan, size_t size, void **memory)
+{
+    return ttiw_traits.courier->pin(plan->runtime, size, memory);
+}
+
+void ttiw_plan_free_host(ttiw_plan *plan, void *memory)
+{
+    ttiw_traits.courier->unpin(plan->runtime, memory);
 }

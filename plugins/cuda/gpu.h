@@ -16,11 +16,9 @@ struct ttiw_runtime {
     ttiw_variants variants;
     hopper_state *hopper;
 
-    /* For a download that overlaps stepping. */
+    /* For transfers that overlap stepping. */
     GPU(Stream_t) side_stream;
     GPU(Event_t) ready;
-    void *pinned, *destination;
-    size_t pinned_bytes, download_bytes;
 };
 
 /* Makes a device current for a scope, and then gives the thread back the one that it had. */

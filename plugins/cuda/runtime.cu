@@ -82,8 +82,7 @@ void ttiw_runtime_close(ttiw_runtime *runtime)
     }
     if (runtime->ready)
         (void)GPU(EventDestroy)(runtime->ready);
-    if (runtime->pinned)
-        (void)gpuFreePinned(runtime->pinned);
+
 #if defined(TTIW_HOPPER_KERNEL)
     hopper_release(runtime);
 #endif
@@ -117,29 +116,30 @@ void ttiw_runtime_free(ttiw_runtime *runtime, void *buffer)
         (void)GPU(Free)(buffer);
 }
 
-static ttiw_status copy(ttiw_runtime *runtime, void *to, const void *from, int64_t size, GPU(MemcpyKind) kind)
+static ttiw_status copy(ttiw_runtime *runtime, GPU(Stream_t) stream, void *to, const void *from, int64_t size,
+                        GPU(MemcpyKind) kind)
 {
     device_scope scope(runtime->device);
-    return gpu_status(runtime->host, GPU(MemcpyAsync)(to, from, bytes_of(size), kind, runtime->stream), "copying");
+    return gpu_status(runtime->host, GPU(MemcpyAsync)(to, from, bytes_of(size), kind, stream), "copying");
 }
 
 ttiw_status ttiw_runtime_upload(ttiw_runtime *runtime, void *buffer, int64_t size, const void *from)
 {
-    TTIW_TRY(copy(runtime, buffer, from, size, GPU(MemcpyHostToDevice)));
+    TTIW_TRY(copy(runtime, runtime->stream, buffer, from, size, GPU(MemcpyHostToDevice)));
     return ttiw_runtime_wait(runtime);
 }
 
 ttiw_status ttiw_runtime_download(ttiw_runtime *runtime, void *buffer, int64_t size, void *to)
 {
-    TTIW_TRY(copy(runtime, to, buffer, size, GPU(MemcpyDeviceToHost)));
+    TTIW_TRY(copy(runtime, runtime->stream, to, buffer, size, GPU(MemcpyDeviceToHost)));
     return ttiw_runtime_wait(runtime);
 }
 
 ttiw_status ttiw_runtime_copy(ttiw_runtime *runtime, void *to, int64_t to_offset, void *from, int64_t from_offset,
                               int64_t size)
 {
-    return copy(runtime, static_cast<float *>(to) + to_offset, static_cast<float *>(from) + from_offset, size,
-                GPU(MemcpyDeviceToDevice));
+    return copy(runtime, runtime->stream, static_cast<float *>(to) + to_offset,
+                static_cast<float *>(from) + from_offset, size, GPU(MemcpyDeviceToDevice));
 }
 
 ttiw_status ttiw_runtime_zero(ttiw_runtime *runtime, void *buffer, int64_t offset, int64_t size)
@@ -160,42 +160,48 @@ ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime)
 /* hipcc would otherwise copy the constant table to the device, where its functions do not exist. */
 #if !defined(__HIP_DEVICE_COMPILE__) || defined(__NVCC__)
 
-/* On the runtime's own thread, so that the caller can go on queueing steps. */
-static void deliver(GPU(Stream_t), GPU(Error_t) error, void *argument)
-{
-    const ttiw_runtime *runtime = static_cast<ttiw_runtime *>(argument);
-    if (error == GPU(Success))
-        memcpy(runtime->destination, runtime->pinned, runtime->download_bytes);
-}
-
-static ttiw_status start_download(ttiw_runtime *runtime, void *buffer, int64_t size, void *to)
-{
-    const ttiw_host *host = runtime->host;
-    device_scope scope(runtime->device);
-    runtime->destination = to;
-    runtime->download_bytes = bytes_of(size);
-    if (runtime->download_bytes > runtime->pinned_bytes) {
-        if (runtime->pinned)
-            GPU_TRY(host, gpuFreePinned(runtime->pinned), "freeing pinned memory");
-        runtime->pinned = nullptr;
-        runtime->pinned_bytes = 0;
-        GPU_TRY(host, gpuAllocatePinned(&runtime->pinned, runtime->download_bytes), "allocating pinned memory");
-        runtime->pinned_bytes = runtime->download_bytes;
-    }
-    GPU_TRY(host, GPU(EventRecord)(runtime->ready, runtime->stream), "recording an event");
-    GPU_TRY(host, GPU(StreamWaitEvent)(runtime->side_stream, runtime->ready, 0), "joining streams");
-    GPU_TRY(host,
-            GPU(MemcpyAsync)(runtime->pinned, buffer, runtime->download_bytes, GPU(MemcpyDeviceToHost),
-                             runtime->side_stream),
-            "downloading");
-    return gpu_status(host, GPU(StreamAddCallback)(runtime->side_stream, deliver, runtime, 0), "downloading");
-}
-
-static ttiw_status finish_download(ttiw_runtime *runtime)
+static ttiw_status pin(ttiw_runtime *runtime, size_t bytes, void **memory)
 {
     device_scope scope(runtime->device);
-    return gpu_status(runtime->host, GPU(StreamSynchronize)(runtime->side_stream), "downloading");
+    return gpu_status(runtime->host, gpuAllocatePinned(memory, bytes), "allocating pinned memory");
 }
+
+static void unpin(ttiw_runtime *runtime, void *memory)
+{
+    device_scope scope(runtime->device);
+    (void)gpuFreePinned(memory);
+}
+
+static ttiw_status make_follow(ttiw_runtime *runtime, GPU(Stream_t) follower, GPU(Stream_t) leader)
+{
+    device_scope scope(runtime->device);
+    GPU_TRY(runtime->host, GPU(EventRecord)(runtime->ready, leader), "recording an event");
+    return gpu_status(runtime->host, GPU(StreamWaitEvent)(follower, runtime->ready, 0), "joining streams");
+}
+
+static ttiw_status follow_queue(ttiw_runtime *runtime)
+{
+    return make_follow(runtime, runtime->side_stream, runtime->stream);
+}
+
+static ttiw_status download_aside(ttiw_runtime *runtime, void *buffer, int64_t size, void *to)
+{
+    return copy(runtime, runtime->side_stream, to, buffer, size, GPU(MemcpyDeviceToHost));
+}
+
+static ttiw_status upload_aside(ttiw_runtime *runtime, void *buffer, int64_t size, const void *from)
+{
+    TTIW_TRY(copy(runtime, runtime->side_stream, buffer, from, size, GPU(MemcpyHostToDevice)));
+    return make_follow(runtime, runtime->stream, runtime->side_stream);
+}
+
+static ttiw_status finish_aside(ttiw_runtime *runtime)
+{
+    device_scope scope(runtime->device);
+    return gpu_status(runtime->host, GPU(StreamSynchronize)(runtime->side_stream), "copying");
+}
+
+static const ttiw_courier courier = {pin, unpin, follow_queue, download_aside, upload_aside, finish_aside};
 
 static const ttiw_option options[] = {
     {"kernel", "portable, portable-LANESxROWS, two-pass or, with CUDA on capability 9, hopper; by default the fastest"},
@@ -205,6 +211,6 @@ static const ttiw_option options[] = {
 };
 
 const ttiw_runtime_traits ttiw_traits = {
-    "fused kernels on a GPU, through " GPU_API, options, GPU_PRIORITY, 4, false, start_download, finish_download,
+    "fused kernels on a GPU, through " GPU_API, options, GPU_PRIORITY, 4, false, false, &courier,
 };
 #endif

@@ -13,6 +13,7 @@ const ttiw_runtime_traits ttiw_traits = {
     .description = "two marching passes, offloaded with directives",
     .options = options,
     .priority = GPU_PRIORITY,
+    .blocking = true,
 };
 
 struct ttiw_runtime {

@@ -32,6 +32,7 @@ const ttiw_runtime_traits ttiw_traits = {
     .options = options,
     .priority = PRIORITY,
     .host_memory = true,
+    .blocking = true,
 };
 
 typedef struct instruction_set {
@@ -240,7 +241,9 @@ ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, 
     launch job = describe_launch(runtime, task, buffers);
     job.kernel = kernel;
     job.items = items;
-    int64_t weight = kernel == TTIW_KERNEL_record ? 64 : kernel >= TTIW_KERNEL_scatter_change ? 8 : 1;
+    int64_t weight = kernel == TTIW_KERNEL_record                                           ? 64
+                     : kernel == TTIW_KERNEL_inject || kernel >= TTIW_KERNEL_scatter_change ? 8
+                                                                                            : 1;
     job.parts = items * weight < ITEMS_WORTH_A_THREAD ? 1 : runtime->team.threads;
     ttiw_team_run(&runtime->team, job.parts, items >= LENGTHY_NODES, run_part, &job);
     return TTIW_OK;

@@ -107,11 +107,4 @@ inline cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream
     return cudaSuccess;
 }
 
-inline cudaError_t cudaStreamAddCallback(cudaStream_t stream, void (*callback)(cudaStream_t, cudaError_t, void *),
-                                         void *argument, unsigned)
-{
-    callback(stream, cudaSuccess, argument);
-    return cudaSuccess;
-}
-
 #endif

@@ -1,0 +1,46 @@
+/* Stands in for world.c and dispatch.c in a build without MPI, where there is never a second rank to work with. */
+#include <stdlib.h>
+
+#include "mpi/ranks.h"
+
+static ttiw_status refuse(ttiw_context *ctx)
+{
+    return ttiw_fail(ctx, TTIW_ERR_UNSUPPORTED,
+                     "this build has no MPI, and was started as %d ranks; install MPI's development files and "
+                     "build again, or give --alone if each rank has a job of its own",
+                     how_launched().size);
+}
+
+ttiw_status join_ranks(ttiw_context *ctx)
+{
+    if (how_launched().rank > 0)
+        exit(EXIT_SUCCESS); /* A failure would have the launcher kill rank 0 before it had spoken. */
+    return refuse(ctx);
+}
+
+ttiw_status form_crews(ttiw_context *ctx, int size)
+{
+    (void)size;
+    return refuse(ctx);
+}
+
+bool attend_to_ranks(void)
+{
+    return false;
+}
+
+ttiw_status run_on_ranks(ttiw_solver *solver)
+{
+    return refuse(solver->ctx);
+}
+
+ttiw_status settle_outcome(ttiw_context *ctx, ttiw_status status)
+{
+    (void)ctx;
+    return status;
+}
+
+void leave_ranks(int exit_status)
+{
+    (void)exit_status;
+}

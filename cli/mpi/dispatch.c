@@ -1,0 +1,148 @@
+/*
+ * Shots handed out on demand. The head of each crew reports what it has made durable, and gets an order for more.
+ * Rank 0 answers between its own steps, so no rank is spent on waiting.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "mpi/world.h"
+#include "solver/campaign.h"
+
+/* A message is these 64-bit words, then the shots. In a report their checksums follow. */
+enum { COUNT, WANTED, SHOTS_DONE = WANTED, HEADER };
+
+typedef struct dispatcher {
+    ttiw_campaign *campaign;
+    int64_t crews, crews_at_work; /* The second leaves out rank 0's. */
+    int64_t unassigned;
+} dispatcher;
+
+static ttiw_assignment assignment_in(int64_t *message)
+{
+    return (ttiw_assignment){message[COUNT], message[SHOTS_DONE], message + HEADER,
+                             (uint64_t *)message + HEADER + message[COUNT]};
+}
+
+/* Batches shrink toward the end, so that the crews finish together. */
+static void write_order(dispatcher *d, int64_t wanted, int64_t *order)
+{
+    ttiw_assignment next = {.shots = order + HEADER};
+    ttiw_campaign_assign(d->campaign, TTIW_MIN(wanted, TTIW_CEIL_DIV(d->unassigned, d->crews)), &next);
+    d->unassigned -= order[COUNT] = next.count;
+    order[SHOTS_DONE] = next.shots_done;
+}
+
+static ttiw_status record(dispatcher *d, int64_t *report)
+{
+    const ttiw_assignment finished = assignment_in(report);
+    return finished.count > 0 ? ttiw_campaign_record(d->campaign, &finished) : TTIW_OK;
+}
+
+/* The order goes out first, since recording may take long. */
+static ttiw_status answer(dispatcher *d, const MPI_Status *envelope)
+{
+    int length = 0;
+    MPI_Get_count(envelope, MPI_INT64_T, &length);
+    TTIW_SCOPED int64_t *report = calloc((size_t)length, sizeof *report), *order = NULL;
+    if (!report)
+        return ttiw_out_of_memory(d->campaign->solver->ctx);
+    MPI_Recv(report, length, MPI_INT64_T, envelope->MPI_SOURCE, TAG_REPORT, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (!(order = calloc((size_t)(HEADER + report[WANTED]), sizeof *order)))
+        return ttiw_out_of_memory(d->campaign->solver->ctx);
+    write_order(d, report[WANTED], order);
+    MPI_Send(order, (int)(HEADER + order[COUNT]), MPI_INT64_T, envelope->MPI_SOURCE, TAG_ORDER, MPI_COMM_WORLD);
+    d->crews_at_work -= order[COUNT] == 0;
+    return record(d, report);
+}
+
+/* One round at most, so that quick crews cannot keep rank 0 from noticing a failure. */
+static ttiw_status answer_reports(void *argument)
+{
+    dispatcher *d = argument;
+    for (int64_t turn = 0; turn <= d->crews; turn++) {
+        int waiting = 0;
+        MPI_Status envelope;
+        MPI_Iprobe(MPI_ANY_SOURCE, TAG_REPORT, MPI_COMM_WORLD, &waiting, &envelope);
+        if (waiting)
+            TTIW_TRY(answer(d, &envelope));
+        else if (turn > 0) /* The first probe may only have brought a message in. */
+            break;
+    }
+    return TTIW_OK;
+}
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not see await().
+/* Replaces the report in a message by the next order. */
+static ttiw_status ask_for_more(int64_t wanted, int64_t *message)
+{
+    MPI_Request request;
+    message[WANTED] = wanted;
+    MPI_Isend(message, (int)(HEADER + 2 * message[COUNT]), MPI_INT64_T, 0, TAG_REPORT, MPI_COMM_WORLD, &request);
+    TTIW_TRY(await(1, &request, true));
+    MPI_Irecv(message, (int)(HEADER + wanted), MPI_INT64_T, 0, TAG_ORDER, MPI_COMM_WORLD, &request);
+    return await(1, &request, true);
+}
+
+static ttiw_status tell_crew(const ttiw_group *crew, int64_t wanted, int64_t *order)
+{
+    MPI_Request request;
+    MPI_Ibcast(order, (int)(HEADER + wanted), MPI_INT64_T, 0, ((const mpi_group *)crew)->communicator, &request);
+    return await(1, &request, true);
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+/* Recording polls for cancellation, and must not be entered again from there. */
+static ttiw_status serve_self(dispatcher *d, int64_t wanted, int64_t *message)
+{
+    set_attendant(NULL, NULL);
+    const ttiw_status status = record(d, message);
+    set_attendant(answer_reports, d);
+    write_order(d, wanted, message);
+    return status;
+}
+
+static ttiw_status work(dispatcher *d)
+{
+    ttiw_campaign *campaign = d->campaign;
+    ttiw_context *ctx = campaign->solver->ctx;
+    const int64_t wanted = campaign->solver->batch;
+    TTIW_SCOPED int64_t *message = calloc((size_t)(HEADER + 2 * wanted), sizeof *message);
+    if (!message)
+        return ttiw_out_of_memory(ctx);
+    for (;;) {
+        if (ttiw_rank_in(ctx->crew) == 0)
+            TTIW_TRY(campaign->leads ? serve_self(d, wanted, message) : ask_for_more(wanted, message));
+        if (ctx->crew)
+            TTIW_TRY(tell_crew(ctx->crew, wanted, message));
+        const ttiw_assignment order = assignment_in(message);
+        if (order.count == 0)
+            break;
+        TTIW_TRY(campaign->kind->work(campaign, &order));
+    }
+    while (campaign->leads && d->crews_at_work > 0)
+        TTIW_TRY(idle(true));
+    return campaign->leads ? ttiw_poll(ctx) : TTIW_OK;
+}
+
+ttiw_status run_on_ranks(ttiw_solver *solver)
+{
+    ttiw_context *ctx = solver->ctx;
+    TTIW_GUARD(ctx);
+    const bool leads = ctx->world->rank == 0;
+    TTIW_SCOPED_CAMPAIGN ttiw_campaign *campaign = NULL;
+    if (!leads)
+        TTIW_TRY(ttiw_meet(ctx->world));
+    TTIW_TRY(ttiw_campaign_open(solver, leads, &campaign));
+    if (leads)
+        TTIW_TRY(ttiw_meet(ctx->world));
+    TTIW_TRY(
+        ttiw_meet(ctx->world)); /* Rank 0 could otherwise finish, and rename a file that another has yet to open. */
+
+    const int64_t crews = ctx->world->size / ttiw_domain_count(solver);
+    dispatcher d = {campaign, crews, crews - 1, solver->survey.shot_count - campaign->done};
+    ttiw_status status = first_failure(work(&d));
+    set_attendant(NULL, NULL);
+    if (status == TTIW_OK && leads)
+        status = first_failure(campaign->kind->finish(campaign));
+    return ttiw_campaign_status(campaign, status);
+}

@@ -1,0 +1,73 @@
+/* The core's groups, over MPI's calls that do not block, so that rank 0 is never deaf to a failure. */
+#include <limits.h>
+
+#include "mpi/world.h"
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not see await().
+static const mpi_group *ours(const ttiw_group *group)
+{
+    return (const mpi_group *)group;
+}
+
+static ttiw_status gather(const ttiw_group *group, const void *mine, size_t bytes, void *all)
+{
+    MPI_Request request;
+    MPI_Iallgather(mine, (int)bytes, MPI_BYTE, all, (int)bytes, MPI_BYTE, ours(group)->communicator, &request);
+    return await(1, &request, ours(group)->sleeps);
+}
+
+static ttiw_status combine(const ttiw_group *group, ttiw_combination how, void *values, int64_t count)
+{
+    enum { MOST_AT_ONCE = 1 << 26 };
+    MPI_Datatype type = how == TTIW_SUM_FLOAT32 ? MPI_FLOAT : how == TTIW_SUM_FLOAT64 ? MPI_DOUBLE : MPI_UINT32_T;
+    const int64_t size = how == TTIW_SUM_FLOAT64 ? 8 : 4;
+    for (int64_t done = 0; done < count; done += MOST_AT_ONCE) {
+        MPI_Request request;
+        MPI_Iallreduce(MPI_IN_PLACE, (char *)values + done * size, (int)TTIW_MIN(count - done, MOST_AT_ONCE), type,
+                       how == TTIW_GREATEST_UINT32 ? MPI_MAX : MPI_SUM, ours(group)->communicator, &request);
+        TTIW_TRY(await(1, &request, ours(group)->sleeps));
+    }
+    return TTIW_OK;
+}
+
+/* A process is in one exchange at a time. */
+static MPI_Request exchanges[4];
+static int exchange_count;
+
+/* Both fields of a border make whole units of eight bytes. That allows 16 GB, which is more than any plane has. */
+static int units(int64_t bytes)
+{
+    return (int)TTIW_MIN(bytes / 8, INT_MAX);
+}
+
+static ttiw_status start_exchange(const ttiw_group *group, const ttiw_parcels sides[2])
+{
+    exchange_count = 0;
+    for (int side = 0; side < 2; side++) {
+        const ttiw_parcels *parcels = &sides[side];
+        const int neighbour = group->rank + 2 * side - 1;
+        if (parcels->in_bytes > 0)
+            MPI_Irecv(parcels->in, units(parcels->in_bytes), MPI_UINT64_T, neighbour, TAG_HALO,
+                      ours(group)->communicator, &exchanges[exchange_count++]);
+        if (parcels->out_bytes > 0)
+            MPI_Isend(parcels->out, units(parcels->out_bytes), MPI_UINT64_T, neighbour, TAG_HALO,
+                      ours(group)->communicator, &exchanges[exchange_count++]);
+    }
+    MPI_Testall(exchange_count, exchanges, &(int){0},
+                MPI_STATUSES_IGNORE); /* Takes what a neighbour has posted already. */
+    return TTIW_OK;
+}
+
+static ttiw_status finish_exchange(const ttiw_group *group)
+{
+    return await(exchange_count, exchanges, ours(group)->sleeps);
+}
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+mpi_group group_of(MPI_Comm communicator, bool sleeps)
+{
+    mpi_group made = {{0, 1, gather, combine, start_exchange, finish_exchange}, communicator, sleeps};
+    MPI_Comm_rank(communicator, &made.group.rank);
+    MPI_Comm_size(communicator, &made.group.size);
+    return made;
+}

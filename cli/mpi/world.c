@@ -1,0 +1,167 @@
+/*
+ * Starting and ending as MPI ranks. A rank that fails tells rank 0 and waits. Rank 0 closes its files, gives the one
+ * message, and ends them all. So no other rank need ever notice a failure, wherever it is waiting.
+ */
+#include "mpi/world.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/system.h"
+
+#define ATTENTION_SECONDS 1e-3
+enum { NAP_MICROSECONDS = 200, PATIENCE_SECONDS = 60 };
+
+typedef struct failure {
+    ttiw_status status;
+    char message[TTIW_MESSAGE_BYTES];
+} failure;
+
+static struct {
+    ttiw_context *ctx; /* NULL until MPI is started. */
+    mpi_group world, crew;
+    ttiw_status (*attend)(void *argument);
+    void *argument;
+    double attended;
+    bool attending;
+    bool abandoned; /* Requests are left open on memory that may be freed, so MPI must not be let progress. */
+    failure first;
+} state;
+
+ttiw_status join_ranks(ttiw_context *ctx)
+{
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    state.ctx = ctx;
+    state.world = group_of(MPI_COMM_WORLD, true);
+    if (state.world.group.size != how_launched().size)
+        return ttiw_fail(ctx, TTIW_ERR_UNSUPPORTED,
+                         "%d ranks were started, and MPI finds %d; use the mpirun of the MPI that this was built "
+                         "with, or srun --mpi=pmix",
+                         how_launched().size, state.world.group.size);
+    ctx->world = &state.world.group;
+
+    MPI_Comm communicator;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &communicator);
+    const mpi_group host = group_of(communicator, true);
+    ctx->host_rank = host.group.rank;
+    ctx->host_ranks = host.group.size;
+    return take_own_cores(ctx, &host.group);
+}
+
+ttiw_status form_crews(ttiw_context *ctx, int size)
+{
+    MPI_Comm communicator;
+    MPI_Comm_split(MPI_COMM_WORLD, ctx->world->rank / size, 0, &communicator);
+    state.crew = group_of(communicator, false);
+    ctx->crew = &state.crew.group;
+    return TTIW_OK;
+}
+
+static void note_failure(ttiw_status status)
+{
+    if (status == TTIW_OK || state.first.status != TTIW_OK)
+        return;
+    state.first.status = status;
+    memcpy(state.first.message, state.ctx->message, sizeof state.first.message);
+}
+
+static void attend(void)
+{
+    state.attending = true;
+    if (state.attend)
+        note_failure(state.attend(state.argument));
+    int alarmed = 0;
+    MPI_Iprobe(MPI_ANY_SOURCE, TAG_ALARM, MPI_COMM_WORLD, &alarmed, MPI_STATUS_IGNORE);
+    if (alarmed && state.first.status == TTIW_OK)
+        MPI_Recv(&state.first, sizeof state.first, MPI_BYTE, MPI_ANY_SOURCE, TAG_ALARM, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
+    state.attended = ttiw_seconds();
+    state.attending = false;
+}
+
+bool attend_to_ranks(void)
+{
+    if (!state.ctx || state.world.group.rank > 0 || state.attending)
+        return false;
+    if (state.first.status == TTIW_OK && ttiw_seconds() - state.attended >= ATTENTION_SECONDS)
+        attend();
+    return state.first.status != TTIW_OK;
+}
+
+void set_attendant(ttiw_status (*attendant)(void *argument), void *argument)
+{
+    state.attend = attendant;
+    state.argument = argument;
+}
+
+ttiw_status idle(bool sleeps)
+{
+    if (sleeps)
+        usleep(NAP_MICROSECONDS);
+    else
+        sched_yield();
+    return state.world.group.rank == 0 ? ttiw_poll(state.ctx) : TTIW_OK;
+}
+
+ttiw_status await(int count, MPI_Request *requests, bool sleeps)
+{
+    for (;;) {
+        int done = 0;
+        MPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE);
+        ttiw_status status = done ? TTIW_OK : idle(sleeps);
+        if (status != TTIW_OK) {
+            status = first_failure(status);
+            state.abandoned = true;
+        }
+        if (done || status != TTIW_OK)
+            return status;
+    }
+}
+
+ttiw_status first_failure(ttiw_status status)
+{
+    if (status == TTIW_OK || state.world.group.rank > 0)
+        return status;
+    note_failure(status);
+    if (!state.abandoned)
+        attend();
+    return ttiw_fail(state.ctx, state.first.status, "%s", state.first.message);
+}
+
+ttiw_status settle_outcome(ttiw_context *ctx, ttiw_status status)
+{
+    if (!state.ctx || !ctx->world)
+        return status;
+    if (status == TTIW_OK)
+        status = ttiw_meet(ctx->world);
+    if (status == TTIW_OK)
+        return TTIW_OK;
+    if (ctx->world->rank == 0) /* A stop that an alarm caused has not been explained yet, unless a campaign has. */
+        return status == TTIW_ERR_CANCELLED && state.first.status != TTIW_ERR_CANCELLED ? first_failure(status)
+                                                                                        : status;
+
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    ttiw_prefix_message(ctx, "rank %d, on %s", ctx->world->rank, host);
+    note_failure(status);
+    signal(SIGTERM, SIG_DFL);
+    MPI_Request request;
+    MPI_Isend(&state.first, sizeof state.first, MPI_BYTE, 0, TAG_ALARM, MPI_COMM_WORLD, &request);
+    for (const double start = ttiw_seconds(); ttiw_seconds() - start < PATIENCE_SECONDS;
+         idle(true)) // NOLINT(*MPI-Checker)
+        MPI_Test(&request, &(int){0}, MPI_STATUS_IGNORE);
+    return status;
+}
+
+void leave_ranks(int exit_status)
+{
+    fflush(NULL);
+    if (state.ctx && exit_status != 0)
+        MPI_Abort(MPI_COMM_WORLD, exit_status);
+    if (state.ctx)
+        MPI_Finalize();
+}

@@ -1,0 +1,22 @@
+#include "parallel/group.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+ttiw_status ttiw_gather(ttiw_context *ctx, const ttiw_group *group, const void *mine, size_t bytes, void **all)
+{
+    if (!(*all = calloc((size_t)ttiw_size_of(group), bytes)))
+        return ttiw_out_of_memory(ctx);
+    memcpy(*all, mine, bytes);
+    return group ? group->gather(group, mine, bytes, *all) : TTIW_OK;
+}
+
+ttiw_status ttiw_combine(const ttiw_group *group, ttiw_combination how, void *values, int64_t count)
+{
+    return group && count > 0 ? group->combine(group, how, values, count) : TTIW_OK;
+}
+
+ttiw_status ttiw_meet(const ttiw_group *group)
+{
+    return ttiw_combine(group, TTIW_GREATEST_UINT32, &(uint32_t){0}, 1);
+}

@@ -1,0 +1,297 @@
+"""Shots and domains over MPI: the same answers as one process gives, and a prompt end when something fails."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import (
+    BACKENDS,
+    BUILD,
+    COMMAND,
+    as_json,
+    compile_plugin,
+    error,
+    receivers_at,
+    refusal,
+    require,
+    ttiwave,
+    write_job,
+)
+
+MPIRUN = (
+    "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split()
+)
+ENVIRONMENT = (
+    {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0"} if "ASAN_OPTIONS" in os.environ else {}
+)  # MPI keeps its own.
+
+# With its layer it has 47 x 19 x 18 nodes. Domains end after x = 7, 11, 19, 27 and 31 of the model's nodes.
+ROUGH = {"grid.shape": "39 11 14", "boundary.absorbing": 4, "boundary.free_surface": "yes", "time.steps": 140}
+ROUGH |= {"model.vp": "random 2000 3000", "model.density": "random 1800 2200", "model.epsilon": "random 0.1 0.2"}
+ROUGH |= {"model.delta": "random 0 0.1", "model.tilt": "random 0 60", "model.azimuth": "random 0 90", "model.q": 40}
+ROUGH |= {"source.position": None, "source.line": "110 50 25 186 52 61 2", "source.simultaneous": "yes"}
+ROUGH |= {"source.frequency": 50, "receivers.line": "0 13 5 290 95 120 30", "time.dt": 0.00075}
+SURVEY = {"source.position": None, "source.line": "10 0 20 390 0 20 12", "output.traces": "out.sgy"}
+SURVEY |= {"output.snapshots": "movie.rsf", "output.snapshot_interval": 0.1, "output.sample_interval": 0.002}
+MIGRATION = {"model.density": "layers 1000 200 1500", "migration.data": "out.sgy", "output.image": "image.npy"}
+
+
+@pytest.fixture(autouse=True)
+def needs_mpi():
+    linked = subprocess.run(["ldd", COMMAND], capture_output=True, text=True, check=True).stdout
+    if "libmpi" not in linked or not shutil.which("mpirun"):
+        pytest.skip("there is no MPI here")
+
+
+def start(*groups, flags=("--bind-to", "none")):
+    """Each group is a number of ranks and their arguments."""
+    line = [*MPIRUN, *flags]
+    for ranks, *arguments in groups:
+        line += ["-n", str(ranks), COMMAND, *map(str, arguments), ":"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+    return subprocess.Popen(line[:-1], text=True, env=os.environ | ENVIRONMENT, **pipes)
+
+
+def finish(process, status=0):
+    try:
+        output, messages = process.communicate(timeout=55)
+    finally:
+        process.terminate()
+    assert process.returncode == status, output + messages
+    return output, messages
+
+
+def on_ranks(ranks, *arguments):
+    return json.loads(finish(start((ranks, *arguments, "--json")))[0])
+
+
+def one_message(*groups, status):
+    ours = [line for line in finish(start(*groups), status)[1].splitlines() if line.startswith("ttiwave: error")]
+    assert len(ours) == 1
+    return ours[0]
+
+
+def take_outputs(*prefixes):
+    found = {path.name: path.read_bytes() for path in Path().iterdir() if path.name.startswith(prefixes)}
+    for name in found:
+        os.remove(name)
+    return found
+
+
+def compare_with_one_process(changes, domains, names=("out.npy",)):
+    ttiwave("run", write_job(changes))
+    expected = [np.load(name).astype(float) for name in names]
+    assert on_ranks(domains, "run", "job.ini", f"parallel.domains={domains}")["domains"] == domains
+    return max(error(np.load(name), values) for name, values in zip(names, expected, strict=True))
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(("domains", "scheme"), [(2, "staggered"), (3, "collocated"), (4, "staggered")])
+def test_domains_give_one_processs_traces(backend, domains, scheme):
+    require(backend)
+    changes = ROUGH | {"solver.backend": backend, "solver.scheme": scheme}
+    assert compare_with_one_process(changes, domains) <= (1e-12 if backend == "reference" else 2e-5)
+
+
+@pytest.mark.parametrize("backend", ["reference", "openmp"])
+@pytest.mark.parametrize(("domains", "scheme"), [(2, "collocated"), (3, "staggered"), (4, "collocated")])
+def test_the_other_scheme_with_ranks_that_have_no_source_or_receiver(backend, domains, scheme):
+    changes = ROUGH | {"solver.backend": backend, "solver.scheme": scheme, "source.line": "20 50 25 30 52 61 2"}
+    changes |= receivers_at([(10, 20, 30), (35, 55, 5)]) | {
+        "output.snapshots": "movie.npy",
+        "output.snapshot_interval": 0.04,
+    }
+    worst = compare_with_one_process(changes, domains, ("out.npy", "movie.npy"))
+    assert worst <= (1e-12 if backend == "reference" else 2e-5)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"solver.order": 2, "grid.shape": "9 1 31", "boundary.absorbing": 0, "source.position": "35 0 100"}
+        | {"receivers.line": "0 0 50 80 0 50 12"},  # A point's taps span all the domains.
+        {"solver.order": 16, "grid.shape": "49 1 31"},  # Each domain is all border.
+        {
+            "grid.shape": "301 1 31",
+            "source.position": "300 0 100",
+            "receivers.line": "0 0 50 1200 0 50 25",
+            "time.steps": 600,
+        },
+        {"time.start": "random", "time.steps": 20},
+        {"grid.shape": "5 60 9", "boundary.absorbing": 3, "source.position": "20 300 40", "time.steps": 150}
+        | {
+            "receivers.line": "0 0 50 40 590 50 40",
+            "output.snapshot_box": "10 100 0 30 400 60",
+            "source.frequency": 30,
+        },
+        {
+            "grid.shape": "121 1 31",
+            "boundary.aperture": 100,
+            "source.position": None,
+            "source.line": "100 0 20 1100 0 20 3",
+        }
+        | {"receivers.line": "-100 0 50 100 0 50 9", "receivers.moving": "yes", "model.vp": "random 1900 2100"},
+    ],
+    ids=["order 2", "order 16", "adaptive box", "random start", "cut along y", "apertures"],
+)
+def test_awkward_domains(changes):
+    movie = {"output.snapshots": "movie.npy", "output.snapshot_interval": 0.015}
+    if "output.snapshot_box" not in changes:  # Without snapshots, the adaptive box also shrinks.
+        assert compare_with_one_process(changes, 4) <= 2e-5
+    assert compare_with_one_process(changes | movie, 4, ("out.npy", "movie.npy")) <= 2e-5
+
+
+@pytest.mark.parametrize("plugin", ["tests/minimal.so", "tests/emulator/emulated.so"])
+def test_domains_on_a_plugin_with_no_optional_slot_and_on_the_emulated_gpu(plugin):
+    path = BUILD / plugin
+    if not path.exists():
+        pytest.skip(f"{plugin} was not built")
+    changes = {"solver.plugin_path": path.parent, "solver.backend": path.stem, "time.steps": 70, "source.frequency": 40}
+    assert compare_with_one_process(changes | {"receivers.line": "100 0 50 300 0 50 9"}, 3) <= 2e-5
+
+
+def test_a_rank_holds_its_share_and_a_halo():
+    job = write_job({"grid.shape": "400 100 100", "boundary.absorbing": 0, "model.vp": "random 2000 3000"})
+    whole, part = (as_json("check", job, f"parallel.domains={count}")["device_bytes"] for count in (1, 4))
+    assert part / whole == pytest.approx((100 + 14) / 400, rel=0.15)
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_the_benchmark_takes_a_domain_for_each_rank(ranks):
+    result = on_ranks(ranks, "bench", "-b", "openmp", "-d", 50, 20, 30, "-tn", 3)
+    assert (result["status"], result["domains"], result["shape"]) == ("ok", ranks, [50, 20, 30])
+
+
+@pytest.mark.parametrize("ranks", [2, 4])
+def test_shared_shots_and_their_migration_have_the_same_bytes(ranks):
+    ttiwave("run", write_job(SURVEY | MIGRATION))
+    ttiwave("migrate", "job.ini")
+    expected = take_outputs("out", "movie", "image")
+    assert len(expected) == 5
+    for command in ("run", "migrate"):
+        shares = on_ranks(ranks, command, "job.ini")["shots_by_rank"]
+        assert len(shares) == ranks and sum(shares) == 12 and max(shares) < 12
+    assert take_outputs("out", "movie", "image") == expected
+
+
+def test_crews_share_shots_and_spare_ranks_do_no_harm():
+    changes = SURVEY | {"output.traces": "out.npy", "output.snapshots": "movie.npy"}
+    ttiwave("run", write_job(changes))
+    expected = np.load("out.npy"), Path("movie.npy").read_bytes()
+    shares = on_ranks(4, "run", "job.ini", "parallel.domains=2")["shots_by_rank"]
+    assert shares[0] == shares[1] > 0 and shares[2] == shares[3] == 12 - shares[0] > 0
+    assert error(np.load("out.npy"), expected[0]) < 2e-5 and Path("movie.npy").read_bytes() == expected[1]
+    assert sum(on_ranks(3, "run", write_job())["shots_by_rank"]) == 1
+
+
+def slow_plugin(failure=""):
+    """The example plugin, with a pause in each step, and perhaps something worse."""
+    start = "static ttiw_status swap(ttiw_plan *plan, ttiw_states states)\n{"
+    body = f"static int calls; calls++; usleep(1000); {failure}"
+    compile_plugin("slow/slow.so", [(start, f"#include <unistd.h>\n{start}{body}")])
+    return "-b", "minimal", "solver.plugin_path=slow"
+
+
+def test_a_slow_rank_gets_fewer_shots():
+    job = write_job(SURVEY | {"source.line": "10 0 20 390 0 20 30"})
+    output = finish(start((1, "run", job, "--json"), (1, "run", job, *slow_plugin())))[0]
+    fast, slow = json.loads(output)["shots_by_rank"]
+    assert fast + slow == 30 and fast > 2 * slow > 0
+
+
+def journal_shots(name):
+    path = Path(f"{name}.restart")
+    return path.read_text().rpartition("\n")[0].count("\ndone ") if path.exists() else 0
+
+
+def ranks_of(process):
+    children = subprocess.run(["pgrep", "-P", str(process.pid)], capture_output=True, text=True, check=True).stdout
+    return sorted(map(int, children.split()))
+
+
+@pytest.mark.parametrize(("command", "victim", "others"), [("run", 2, 2), ("run", 0, 1), ("migrate", 1, 4)])
+def test_killing_a_rank_loses_no_finished_shot(command, victim, others):
+    output, prefixes = ("out.sgy", ("out", "movie")) if command == "run" else ("image.npy", ("image",))
+    shots = 240 if command == "run" else 90
+    ttiwave(
+        "run",
+        write_job(SURVEY | MIGRATION | {"source.line": f"10 0 20 390 0 20 {shots}", "model.vp": "random 1900 2100"}),
+    )
+    if command == "migrate":
+        ttiwave("migrate", "job.ini")
+    expected = take_outputs(*prefixes)
+
+    process = start((3, command, "job.ini"))
+    while journal_shots(output) < 5:
+        assert process.poll() is None
+        time.sleep(0.001)
+    before = journal_shots(output)
+    os.kill(ranks_of(process)[victim], signal.SIGKILL)
+    finish(process, status=128 + signal.SIGKILL)
+    done = journal_shots(output)
+    assert before <= done < shots and not Path(output).exists()
+    assert on_ranks(others, command, "job.ini")["resumed_shots"] == done
+    assert take_outputs(*prefixes) == expected
+
+
+@pytest.mark.parametrize("domains", [1, 3])
+@pytest.mark.parametrize("failing", [0, 2])
+def test_a_failure_on_any_rank_ends_the_job_with_one_message(failing, domains):
+    job = write_job(SURVEY | {"parallel.domains": domains, "source.line": "10 0 20 390 0 20 200", "time.steps": 101})
+    plugin = slow_plugin("if (calls > 400 && plan->problem.debug) return TTIW_ERR_DEVICE;")
+    ranks = [(1, "run", job, *plugin, *(["solver.debug=yes"] if rank == failing else [])) for rank in range(3)]
+    message = one_message(*ranks, status=1)
+    assert "backend minimal" in message and ("rank 2, on" in message) == (failing == 2)
+    assert f"{journal_shots('out.sgy')} of 200 shots are safe" in message and journal_shots("out.sgy") >= 2
+
+
+@pytest.mark.parametrize(
+    ("groups", "words"),
+    [
+        ([(3, "run", "job.ini", "model.vp=-1")], "model.vp"),
+        ([(3, "run", "job.ini", "--nonsense")], "no option"),
+        ([(3, "run", "job.ini", "parallel.domains=2")], "a multiple of it"),
+        ([(4, "run", "job.ini", "parallel.domains=4", "solver.order=16")], "at most 3"),
+        ([(1, "run", "job.ini"), (1, "run", "job.ini", "model.vp=missing.npy")], "rank 1, on"),
+        ([(1, "run", "job.ini"), (1, "run", "job.ini", "source.frequency=12")], "different jobs"),
+        ([(1, "run", "job.ini", "parallel.domains=2", "-b", name) for name in ("openmp", "reference")], "one backend"),
+        ([(2, "compare")], "no MPI ranks"),
+    ],
+)
+def test_bad_input_is_refused_once_and_nothing_is_written(groups, words):
+    write_job()
+    assert words in one_message(*groups, status=2)
+    assert os.listdir() == ["job.ini"]
+
+
+def test_domains_without_ranks_are_refused():
+    assert "mpirun -n 2" in refusal("run", write_job({"parallel.domains": 2}))
+
+
+def test_ranks_told_to_work_alone_each_run_their_own_job():
+    job = write_job()
+    finish(start(*[(1, "run", job, "--alone", f"output.traces={name}.npy") for name in "ab"]))
+    assert Path("a.npy").read_bytes() == Path("b.npy").read_bytes()
+
+
+@pytest.mark.parametrize("flags", [("--bind-to", "none"), ()])
+def test_ranks_share_out_the_cores(flags):
+    if "OMP_NUM_THREADS" in os.environ:
+        pytest.skip("the threads are set")
+    cores = len(os.sched_getaffinity(0))
+    output = finish(start((2, "bench", "-b", "openmp", "-d", 30, 9, 9, "-tn", 2, "--json"), flags=flags))[0]
+    assert json.loads(output)["runtime"].startswith(f"{max(1, cores // 2)} thread")
+
+
+def test_each_rank_takes_its_own_gpu_and_opens_no_other():
+    """A plugin that claims three GPUs, and says which it is asked about."""
+    edits = [("*count = 1;", "*count = 3;"), ("TTIW_DEVICE_CPU;", 'TTIW_DEVICE_GPU; printf("opened %d\\n", index);')]
+    compile_plugin("three/three.so", [*edits, ("#include <stdlib.h>", "#include <stdio.h>\n#include <stdlib.h>")])
+    output = finish(start((4, "run", write_job(), "-b", "minimal", "solver.plugin_path=three")))[0]
+    assert sorted(output.splitlines()) == ["opened 0", "opened 0", "opened 1", "opened 2"]
