@@ -2,7 +2,7 @@
 
     python3 benchmarks/domains.py build/ttiwave openmp rate      # two ranks of one thread, against one of two
     python3 benchmarks/domains.py build/ttiwave openmp memory    # the largest rank's peak on the host
-    python3 benchmarks/domains.py build/ttiwave cuda halo        # a step that has no interior to hide its exchange
+    python3 benchmarks/domains.py build/ttiwave cuda halo        # two ranks on one device, against one
 
 MPIRUN, if it is set, is the launcher and its flags.
 """
@@ -20,7 +20,7 @@ from jobs import Result
 
 PAIRS = 5
 PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
-PEAK += "print(1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+PEAK += "sys.stdout.write(f'{1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss} ')"
 
 
 def launch(ranks: int, *line: object) -> str:
@@ -53,11 +53,13 @@ def memory(line: list[str]) -> None:
 
 
 def halo(line: list[str]) -> None:
-    for side in (500, 1000):
-        for planes in (14, 400):
-            one, two = (bench(line, ranks, "-d", planes, side, side, "-tn", 50, "--repeats", 3) for ranks in (1, 2))
-            print(f"{planes} x {side} x {side} on {one['device']}, {56e-6 * side**2:.3g} MB each way:", end=" ")
-            print(f"a step takes {20 * one['seconds']:.3g} ms on one rank, and {20 * two['seconds']:.3g} ms on two")
+    for shape in ((412, 423, 476), (2400, 423, 476)):
+        one, two = (bench(line, ranks, "-d", *shape, "-tn", 50, "--repeats", 3) for ranks in (1, 2))
+        print(f"{shape} on {one['device']}, {56e-6 * shape[1] * shape[2]:.3g} MB each way:", end=" ")
+        print(
+            f"a step takes {20 * one['seconds']:.3g} ms on one rank, and {20 * two['seconds']:.3g} ms on two,", end=" "
+        )
+        print(f"with {20 * two['exchange_seconds']:.3g} ms in MPI")
 
 
 def main() -> None:

@@ -13,7 +13,11 @@
 #include "base/system.h"
 
 #define ATTENTION_SECONDS 1e-3
-enum { NAP_MICROSECONDS = 200, PATIENCE_SECONDS = 60 };
+enum {
+    NAP_MICROSECONDS = 200,
+    EAGER_TURNS = 32,      /* Between pauses. A long message moves only a fragment or so in each. */
+    PATIENCE_SECONDS = 60, /* That a failed rank gives rank 0, before it speaks for itself. */
+};
 
 typedef struct failure {
     ttiw_status status;
@@ -109,10 +113,10 @@ ttiw_status idle(bool sleeps)
 
 ttiw_status await(int count, MPI_Request *requests, bool sleeps)
 {
-    for (;;) {
+    for (int turn = 1;; turn = turn % EAGER_TURNS + 1) {
         int done = 0;
         MPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE);
-        ttiw_status status = done ? TTIW_OK : idle(sleeps);
+        ttiw_status status = done || turn < EAGER_TURNS ? TTIW_OK : idle(sleeps);
         if (status != TTIW_OK) {
             status = first_failure(status);
             state.abandoned = true;

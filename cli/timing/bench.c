@@ -17,7 +17,7 @@ static void print_measurement(const measurement *m)
         printf("   %.0f%% of the %.3g GPts/s ceiling", 100 * rate / m->ceiling, m->ceiling);
     printf("\n");
     if (m->domains > 1)
-        printf("%d domains, each with ", m->domains);
+        printf("%d domains, up to %s in MPI; each has ", m->domains, in_seconds(m->exchange_seconds).text);
     printf("memory %s, set-up %s, tuning and warm-up %s\n", in_bytes((double)m->bytes).text,
            in_seconds(m->setup_seconds).text, in_seconds(m->warm_up_seconds).text);
     printf("check %s: sampled nodes of a full-size step differ from float64 by %.2g\n",

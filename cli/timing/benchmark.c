@@ -113,6 +113,7 @@ ttiw_status time_benchmark(ttiw_solver *solver, measurement *m, bool steps_given
         m->steps = (int64_t)fmin((double)m->steps, fmax(LEAST_STEPS, LONGEST_SECONDS / step_seconds));
     m->node_steps = (double)m->steps * (double)(m->shape[0] * m->shape[1] * m->shape[2]);
     ttiw_progress progress = {sizeof progress, 0, 0, 1, 0, m->steps * m->repeats, 1};
+    solver->exchange_seconds = 0;
     ttiw_engine_mark(&solver->engine, "benchmark");
     ttiw_status status = TTIW_OK;
     for (int k = 0; k < m->repeats && status == TTIW_OK; k++)
@@ -120,6 +121,8 @@ ttiw_status time_benchmark(ttiw_solver *solver, measurement *m, bool steps_given
     ttiw_engine_mark(&solver->engine, NULL);
     TTIW_TRY(status);
     summarise(seconds, m);
+    m->exchange_seconds = solver->exchange_seconds / m->repeats;
+    TTIW_TRY(take_worst(solver, &m->exchange_seconds));
 
     TTIW_TRY(ttiw_engine_norm(&solver->engine, 0, &largest));
     bool halos_agree = true;

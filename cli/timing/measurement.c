@@ -78,5 +78,6 @@ void put_measurement(json *out, const measurement *m)
     json_integer(out, "device_bytes", m->bytes);
     json_number(out, "setup_seconds", m->setup_seconds);
     json_number(out, "warm_up_seconds", m->warm_up_seconds);
+    json_number(out, "exchange_seconds", m->exchange_seconds);
     json_number(out, "relative_error", m->error);
 }

@@ -29,7 +29,8 @@ typedef struct measurement {
     double node_steps;
     double seconds, least_seconds, most_seconds; /* The first is the median. */
     double setup_seconds, warm_up_seconds;
-    double ceiling; /* GPts/s. */
+    double exchange_seconds; /* The most that a domain spent in MPI, in an average repeat. */
+    double ceiling;          /* GPts/s. */
     double error;
 } measurement;
 

@@ -1,4 +1,5 @@
 /* A step of one domain: its borders first, so that they can travel while its interior is stepped. */
+#include "base/system.h"
 #include "parallel/domain.h"
 
 enum { SIDES = 2, DIRECTIONS = 2, FIELDS = 2 };
@@ -106,9 +107,13 @@ ttiw_status ttiw_step_domain(ttiw_solver *solver, int32_t state, const ttiw_box 
     if (queues)
         TTIW_TRY(step_slab(&e, &interior));
     TTIW_TRY(ttiw_engine_wait(&solver->engine, TTIW_WAIT_TRANSFERS));
+    const double started = ttiw_seconds();
     TTIW_TRY(crew->start_exchange(crew, e.parcels));
+    const double posted = ttiw_seconds();
     const ttiw_status stepped = queues ? TTIW_OK : step_slab(&e, &interior);
+    const double resumed = ttiw_seconds();
     TTIW_TRY(crew->finish_exchange(crew));
+    solver->exchange_seconds += posted - started + ttiw_seconds() - resumed;
     TTIW_TRY(stepped);
     return move_borders(&e, true);
 }

@@ -32,6 +32,7 @@ struct ttiw_solver {
     ttiw_speed_map speeds;
     bool loaded, at_rest;
     ttiw_statistics statistics;
+    double exchange_seconds; /* Passing halos between processes, and waiting for them. */
 };
 
 static inline ttiw_scheme ttiw_solver_scheme(const ttiw_solver *solver)
