@@ -1,7 +1,7 @@
 project(
   'ttiwave',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'MIT',
   meson_version: '>= 0.61',
   default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],
@@ -35,6 +35,7 @@ if get_option('python')
   subdir_done()
 endif
 subdir('cli')
+install_man('docs/ttiwave.1')
 install_headers('include/ttiwave/ttiwave.h', 'include/ttiwave/plugin.h', subdir: 'ttiwave')
 
 # Targets that users run sit at the top of the build tree, with plugins/ beside them.
@@ -44,7 +45,7 @@ libttiwave = shared_library(
   link_args: '-Wl,--exclude-libs,libinih.a',
   dependencies: core_dependencies,
   version: meson.project_version(),
-  soversion: 0,
+  soversion: 1,
   install: true,
 )
 ttiwave_dep = declare_dependency(link_with: libttiwave, include_directories: public_include)
@@ -61,4 +62,6 @@ import('pkgconfig').generate(
 
 if not meson.is_subproject()
   subdir('tests')
+  # For tools/fuzz, which builds it with clang.
+  executable('fuzz', 'tests/fuzz/targets.c', dependencies: core_dep, link_args: '-fsanitize=fuzzer', build_by_default: false)
 endif

@@ -17,7 +17,7 @@ static void add_entry(void *user, const ttiw_backend_info *info)
 {
     json *out = user;
     json_object(out, NULL);
-    json_text(out, "name", info->name);
+    json_text(out, "backend", info->name);
     json_text(out, "path", info->path);
     json_text(out, "description", info->description);
     json_boolean(out, "usable", !info->problem);
@@ -25,7 +25,7 @@ static void add_entry(void *user, const ttiw_backend_info *info)
     if (!info->problem) {
         json_integer(out, "device_index", info->device);
         json_text(out, "device", info->device_name);
-        json_text(out, "kind", kind_name(info->device_kind));
+        json_text(out, "device_kind", kind_name(info->device_kind));
         json_text(out, "runtime", info->runtime);
         json_integer(out, "priority", info->priority);
         json_integer(out, "free_bytes", info->free_bytes);

@@ -59,6 +59,7 @@ static ttiw_status find_command(ttiw_context *ctx, const char *name, const comma
     *chosen = nearest;
     if (strcmp(name, nearest->name) == 0)
         return TTIW_OK;
+    leave_it_to_rank_0();
     if (ttiw_edit_distance(name, nearest->name) <= 2)
         return ttiw_refuse(ctx, "there is no command %s; did you mean %s?", name, nearest->name);
     return ttiw_refuse(ctx, "there is no command %s; the command comes first, and `ttiwave --help` lists them", name);
@@ -115,7 +116,7 @@ int main(int argc, char **argv)
     if (status != TTIW_OK && status != STATUS_WRONG && mentions(argc, argv, "--json", "--json")) {
         json out = json_start();
         json_text(&out, "error", ttiw_context_message(call.ctx));
-        json_integer(&out, "status", exit_status);
+        json_integer(&out, "exit_status", exit_status);
         json_close(&out);
     }
     leave_ranks(exit_status);

@@ -13,6 +13,7 @@ cli_sources = files(
   'pictures/file_section.c',
   'pictures/job_section.c',
   'pictures/plot.c',
+  'summary.c',
   'timing/bench.c',
   'timing/benchmark.c',
   'timing/child.c',

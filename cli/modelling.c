@@ -7,21 +7,7 @@
 #include "config/job.h"
 #include "json.h"
 #include "mpi/ranks.h"
-
-static const struct {
-    const char *key, *unit;
-} properties[] = {{"model.vp", " m/s"},       {"model.density", " kg/m3"},   {"model.epsilon", ""}, {"model.delta", ""},
-                  {"model.tilt", " degrees"}, {"model.azimuth", " degrees"}, {"model.f", ""},       {"model.q", ""},
-                  {"model.damping", " 1/s"}};
-
-/* Copies the next line, and moves the cursor past it. */
-static bool take_line(const char **cursor, char *line)
-{
-    size_t length = strcspn(*cursor, "\n");
-    snprintf(line, TTIW_MESSAGE_BYTES, "%.*s", (int)length, *cursor);
-    *cursor += length + ((*cursor)[length] != 0);
-    return length > 0;
-}
+#include "summary.h"
 
 typedef enum { TO_MODEL, TO_MIGRATE, TO_CHECK } purpose;
 
@@ -44,91 +30,6 @@ static ttiw_status open_solver(const invocation *call, purpose wanted, ttiw_solv
     return ttiw_solver_summary(*solver, summary);
 }
 
-static json start_summary(const ttiw_solver *solver, const ttiw_summary *summary)
-{
-    json out = json_start();
-    json_text(&out, "backend", summary->backend);
-    json_text(&out, "device", summary->device_name);
-    json_text(&out, "scheme", summary->scheme);
-    json_integer(&out, "order", summary->order);
-    json_integers(&out, "shape", summary->shape, 3);
-    json_integers(&out, "padded_shape", summary->padded_shape, 3);
-    json_numbers(&out, "spacing", summary->spacing, 3);
-    json_numbers(&out, "origin", summary->origin, 3);
-    json_number(&out, "rotation", summary->rotation);
-    json_object(&out, "ranges");
-    for (size_t k = 0; k < TTIW_LENGTH(properties); k++) {
-        double range[2];
-        if (ttiw_solver_range(solver, properties[k].key, &range[0], &range[1]) == TTIW_OK)
-            json_numbers(&out, strchr(properties[k].key, '.') + 1, range, 2);
-    }
-    json_close(&out);
-    json_number(&out, "dt", summary->dt);
-    json_number(&out, "dt_limit", summary->dt_limit);
-    json_integer(&out, "steps", summary->steps);
-    json_integer(&out, "samples", summary->samples);
-    json_number(&out, "sample_interval", summary->sample_interval);
-    json_integer(&out, "shots", summary->shots);
-    json_integer(&out, "traces", summary->traces);
-    json_number(&out, "cells_per_wavelength", summary->cells_per_wavelength);
-    json_number(&out, "safe_frequency", summary->safe_frequency);
-    json_number(&out, "dispersion_error", summary->dispersion_error);
-    json_integer(&out, "domains", ttiw_domain_count(solver));
-    json_integer(&out, "device_bytes", summary->device_bytes);
-    json_integer(&out, "output_bytes", summary->output_bytes);
-    json_text(&out, "output", summary->output);
-    json_text(&out, "storage", summary->storage);
-    json_integer(&out, "storage_bytes", summary->storage_bytes);
-    json_integer(&out, "stored_states", summary->stored_states);
-    json_number(&out, "forward_sweeps", summary->storage ? summary->forward_sweeps : 1);
-    json_list(&out, "advice");
-    char line[TTIW_MESSAGE_BYTES];
-    for (const char *rest = summary->advice; take_line(&rest, line);)
-        json_text(&out, NULL, line);
-    json_close(&out);
-    return out;
-}
-
-static void print_summary(const ttiw_solver *solver, const ttiw_summary *s)
-{
-    printf("grid        %s nodes, %g x %g x %g m apart\n", as_shape(s->shape).text, s->spacing[0], s->spacing[1],
-           s->spacing[2]);
-    printf("origin      %.10g %.10g %.10g, turned by %.6g degrees\n", s->origin[0], s->origin[1], s->origin[2],
-           s->rotation);
-    printf("padded      %s nodes\n", as_shape(s->padded_shape).text);
-    for (size_t k = 0; k < TTIW_LENGTH(properties); k++) {
-        double least = 0, greatest = 0;
-        if (ttiw_solver_range(solver, properties[k].key, &least, &greatest) != TTIW_OK)
-            continue;
-        printf("%-11s %.6g", strchr(properties[k].key, '.') + 1, least);
-        if (greatest != least)
-            printf(" to %.6g", greatest);
-        printf("%s\n", properties[k].unit);
-    }
-    printf("time step   %.6g s, %.0f%% of the stable limit; %" PRId64 " steps\n", s->dt, 100 * s->dt / s->dt_limit,
-           s->steps);
-    if (isfinite(s->cells_per_wavelength)) {
-        printf("sampling    %.3g cells per wavelength at the wavelet's highest frequency; safe up to %.3g Hz\n",
-               s->cells_per_wavelength, s->safe_frequency);
-        printf("dispersion  up to %.2g%% in qP speed at the peak frequency\n", 100 * s->dispersion_error);
-    }
-    printf("survey      %" PRId64 " shot(s), %" PRId64 " traces of %" PRId64 " samples every %.6g s\n", s->shots,
-           s->traces, s->samples, s->sample_interval);
-    printf("solver      %s, order %d, with %s on %s\n", s->scheme, s->order, s->backend, s->device_name);
-    printf("memory      %s%s\n", in_bytes((double)s->device_bytes).text,
-           ttiw_domain_count(solver) > 1 ? " for each domain" : "");
-    if (s->storage)
-        printf("migration   keeps %s more (%s), and takes each forward step %.3g times\n",
-               in_bytes((double)s->storage_bytes).text, s->storage, s->forward_sweeps);
-    if (s->output)
-        printf("disk        %s, for %s\n", in_bytes((double)s->output_bytes).text, s->output);
-    else
-        printf("disk        none: to run this job, give output.%s\n", s->storage ? "image" : "traces");
-    char line[TTIW_MESSAGE_BYTES];
-    for (const char *rest = s->advice; take_line(&rest, line);)
-        printf("advice      %s\n", line);
-}
-
 ttiw_status command_check(const invocation *call)
 {
     SCOPED_SOLVER ttiw_solver *solver = NULL;
@@ -143,18 +44,6 @@ ttiw_status command_check(const invocation *call)
         print_summary(solver, &summary);
     }
     return TTIW_OK;
-}
-
-static void announce(const ttiw_summary *summary)
-{
-    note("%" PRId64 " shot(s) of %" PRId64 " steps on %s nodes, with %s on %s", summary->shots, summary->steps,
-         as_shape(summary->padded_shape).text, summary->backend, summary->device_name);
-    if (summary->dispersion_error > 0)
-        note("the %s scheme errs by up to %.2g%% in qP speed at the peak frequency", summary->scheme,
-             100 * summary->dispersion_error);
-    char line[TTIW_MESSAGE_BYTES];
-    for (const char *rest = summary->advice; take_line(&rest, line);)
-        note("advice: %s", line);
 }
 
 /* The work is that of all ranks, and the times are the longest that any took. */

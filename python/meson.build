@@ -11,10 +11,10 @@ python.install_sources(
   'ttiwave/__init__.py',
   'ttiwave/_library.py',
   'ttiwave/_session.py',
-  'ttiwave/errors.py',
+  'ttiwave/_errors.py',
   'ttiwave/py.typed',
-  'ttiwave/solver.py',
-  'ttiwave/thomsen.py',
+  'ttiwave/_solver.py',
+  'ttiwave/_thomsen.py',
   'ttiwave/torch.py',
   subdir: 'ttiwave',
 )

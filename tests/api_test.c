@@ -15,11 +15,13 @@
 
 enum { NX = 31, NZ = 23, RECEIVERS = 3, SAMPLES = 100 };
 
+static const char *backend = "openmp";
+
 typedef struct client {
     ttiw_context *ctx;
     ttiw_job *job;
     ttiw_solver *solver;
-    float traces[RECEIVERS][SAMPLES];
+    float traces[RECEIVERS][SAMPLES], gradient[NX][NZ];
     ttiw_status status;
 } client;
 
@@ -29,13 +31,13 @@ static void open_client(client *c)
         {"grid.shape", "31 1 23"},       {"grid.spacing", "10.5"},   {"model.vp", "layers 1800 100 2300"},
         {"time.steps", "100"},           {"time.dt", "0.0013"},      {"boundary.absorbing", "5"},
         {"source.position", "150 0 60"}, {"source.frequency", "20"}, {"receivers.line", "50 0 30 250 0 30 3"},
-        {"solver.backend", "openmp"},
     };
     *c = (client){0};
     assert_int_equal(ttiw_context_create(&c->ctx), TTIW_OK);
     assert_int_equal(ttiw_job_create(c->ctx, &c->job), TTIW_OK);
     for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
         assert_int_equal(ttiw_job_set(c->job, keys[k][0], keys[k][1]), TTIW_OK);
+    assert_int_equal(ttiw_job_set(c->job, "solver.backend", backend), TTIW_OK);
 }
 
 static void close_client(client *c)
@@ -152,18 +154,63 @@ static void an_older_and_shorter_struct_is_not_overrun(void **state)
     expect_plain(&c);
 }
 
+static void a_newer_and_longer_struct_is_refused_only_if_it_asks_for_more(void **state)
+{
+    (void)state;
+    client c;
+    open_client(&c);
+    model(&c);
+    struct {
+        ttiw_parameters known;
+        const void *later;
+    } request = {{sizeof request}};
+    assert_int_equal(ttiw_solver_set_parameters(c.solver, &request.known), TTIW_OK);
+    request.later = &c;
+    assert_int_equal(ttiw_solver_set_parameters(c.solver, &request.known), TTIW_ERR_UNSUPPORTED);
+    struct {
+        ttiw_statistics known;
+        double later;
+    } answer = {{sizeof answer}};
+    assert_int_equal(ttiw_solver_statistics(c.solver, &answer.known), TTIW_OK);
+    assert_int_equal(answer.known.struct_size, sizeof answer.known);
+    expect_plain(&c);
+}
+
+static void *model_and_differentiate(void *argument)
+{
+    client *c = argument;
+    const ttiw_array traces = {sizeof traces, TTIW_FLOAT32, c->traces, 2, {RECEIVERS, SAMPLES}};
+    const ttiw_array gradient = {sizeof gradient, TTIW_FLOAT32, c->gradient, 2, {NX, NZ}};
+    model(c);
+    if (c->status == TTIW_OK)
+        c->status = ttiw_solver_adjoint_shot(c->solver, 0, &traces,
+                                             &(ttiw_parameters){sizeof(ttiw_parameters), .vp = &gradient});
+    return NULL;
+}
+
+/* Each has its own job, and must get what it gets alone. */
 static void solvers_on_two_threads_do_not_meet(void **state)
 {
     (void)state;
-    client clients[2];
+    client clients[2][2];
     pthread_t threads[2];
-    for (int k = 0; k < 2; k++) {
-        open_client(&clients[k]);
-        assert_int_equal(pthread_create(&threads[k], NULL, model, &clients[k]), 0);
+    for (int k = 0; k < 4; k++) {
+        open_client(&clients[k / 2][k % 2]);
+        assert_int_equal(ttiw_job_set(clients[k / 2][k % 2].job, "solver.scheme", k / 2 ? "collocated" : "staggered"),
+                         TTIW_OK);
     }
-    for (int k = 0; k < 2; k++) {
+    for (int k = 0; k < 2; k++)
+        assert_int_equal(pthread_create(&threads[k], NULL, model_and_differentiate, &clients[k][0]), 0);
+    for (int k = 0; k < 2; k++)
         pthread_join(threads[k], NULL);
-        expect_plain(&clients[k]);
+    for (int k = 0; k < 2; k++) {
+        client *together = &clients[k][0], *alone = &clients[k][1];
+        model_and_differentiate(alone);
+        assert_true(together->status == TTIW_OK && alone->status == TTIW_OK && alone->gradient[12][4] != 0);
+        assert_memory_equal(together->traces, alone->traces, sizeof alone->traces);
+        assert_memory_equal(together->gradient, alone->gradient, sizeof alone->gradient);
+        close_client(together);
+        close_client(alone);
     }
 }
 
@@ -197,13 +244,15 @@ static void a_comma_locale_changes_nothing(void **state)
     expect_plain(&c);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
+    backend = count > 1 ? arguments[1] : backend;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strided_arrays_go_in_and_come_out),
         cmocka_unit_test(bad_arguments_are_refused_and_change_nothing),
         cmocka_unit_test(a_cancelled_solver_can_start_again),
         cmocka_unit_test(an_older_and_shorter_struct_is_not_overrun),
+        cmocka_unit_test(a_newer_and_longer_struct_is_refused_only_if_it_asks_for_more),
         cmocka_unit_test(solvers_on_two_threads_do_not_meet),
         cmocka_unit_test(the_callers_rounding_subnormals_and_cores_are_left_alone),
         cmocka_unit_test(a_comma_locale_changes_nothing),

@@ -1,4 +1,7 @@
 # pytest runs all the tests, the C ones too.
+if get_option('b_sanitize') == 'none'
+  executable('allocation_test', 'allocation_test.c', dependencies: [ttiwave_dep, cc.find_library('dl', required: false)])
+endif
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
   subdir_done()

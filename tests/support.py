@@ -57,7 +57,7 @@ def plugins():
 
 
 def require(backend):
-    if not any(entry["name"] == backend and entry["usable"] for entry in plugins()):
+    if not any(entry["backend"] == backend and entry["usable"] for entry in plugins()):
         pytest.skip(f"{backend} is not usable here")
 
 

@@ -224,7 +224,7 @@ def test_a_shipped_plugin_can_be_copied_and_built_under_another_name(backend):
     for folder in ("common", backend):
         shutil.copytree(ROOT / "plugins" / folder, "mine", dirs_exist_ok=True)
     subprocess.run([ROOT / "tools/build-plugin", "mine"], check=True)
-    listed = {entry["name"]: entry for entry in as_json("backends", "solver.plugin_path=mine")["backends"]}
+    listed = {entry["backend"]: entry for entry in as_json("backends", "solver.plugin_path=mine")["backends"]}
     assert listed["mine"]["problem"] == listed[backend]["problem"]
     if listed[backend]["usable"]:
         rows = as_json("compare", "-d", 20, 20, 20, "-tn", 2, "-b", f"mine,{backend}", "solver.plugin_path=mine")[

@@ -10,9 +10,9 @@ import ttiwave
 from support import BACKENDS, FLOAT32_BACKENDS, compile_plugin, error, require
 from test_physics import ROUGH
 
-PARAMETERS = ["vp", "density", "epsilon", "eta", "wavelet"]
+PARAMETERS = ["vp", "density", "epsilon", "operator_eta", "wavelet"]
 SCHEMES = ["staggered", "collocated"]
-SIZES = {"vp": 30, "density": 30, "epsilon": 0.02, "eta": 0.02, "wavelet": 0.02}
+SIZES = {"vp": 30, "density": 30, "epsilon": 0.02, "operator_eta": 0.02, "wavelet": 0.02}
 
 # Everything that the transpose must include: a layer, a free surface, sinc weights and resampling at both ends.
 JOB = ROUGH | {"grid.shape": (10, 8, 11), "grid.spacing": (10, 12, 8), "model.q": 40, "model.f": "random 0.7 0.9"}
@@ -125,7 +125,7 @@ def test_the_adaptive_box_leaves_the_gradient_as_it_is():
 def test_a_plugin_without_the_imaging_slots_is_stood_in_for():
     compile_plugin("plugins/minimal.so")
     solver = ttiwave.Solver(JOB, {"solver.backend": "minimal", "solver.plugin_path": "plugins"}, dtype=np.float64)
-    assert max(dot_product_errors(solver, ["vp", "eta"]).values()) < 1e-4
+    assert max(dot_product_errors(solver, ["vp", "operator_eta"]).values()) < 1e-4
 
 
 @functools.cache
@@ -216,7 +216,7 @@ def test_an_update_keeps_the_step_and_the_layer_and_is_all_or_nothing():
     for bad, message in [
         ({"vp": 4000}, "stable limit"),
         ({"vp": -1}, "above zero"),
-        ({"eta": 1.5}, "from 0 to 1"),
+        ({"operator_eta": 1.5}, "from 0 to 1"),
         ({"epsilon": np.nan}, "finite"),
         ({"epsilon": -0.5}, "above -f/2"),
         ({"vp": np.ones((40, 60))}, r"\[60\]\[1\]\[40\]"),
@@ -236,18 +236,21 @@ def test_an_update_gives_what_a_new_solver_does():
     delta, job = random.uniform(0, 0.1, (60, 40)), SECTION | {"boundary.absorbing": 0, "model.vp": 2000}
     solver = solver_for("openmp", job)
     solver.model()
-    solver.update(**values, eta=ttiwave.eta_from_delta(delta, values["epsilon"]))
+    solver.update(**values, operator_eta=ttiwave.operator_eta_from_delta(delta, epsilon=values["epsilon"]))
     fresh = solver_for("openmp", job | {f"model.{name}": v for name, v in values.items()} | {"model.delta": delta})
     assert error(solver.model(), fresh.model()) < 1e-6
-    assert error(ttiwave.delta_from_eta(fresh.get("eta"), fresh.get("epsilon")), delta) < 1e-12
+    assert (
+        error(ttiwave.delta_from_operator_eta(fresh.get("operator_eta"), epsilon=fresh.get("epsilon")), delta) < 1e-12
+    )
 
 
 def test_gradients_convert_to_thomsens():
     job = SECTION | {"time.steps": 60, "solver.adaptive": False}
     solver = solver_for("reference", job)
     traces = solver.model()
-    by = solver.adjoint(0, traces, ["epsilon", "eta"])
-    converted = ttiwave.thomsen_gradients(by["epsilon"], by["eta"], solver.get("epsilon"), solver.get("eta"))
-    for key, gradient in zip(("model.epsilon", "model.delta"), converted, strict=True):
+    by = solver.adjoint(0, traces, ["epsilon", "operator_eta"])
+    converted = ttiwave.thomsen_gradients(by, epsilon=solver.get("epsilon"), operator_eta=solver.get("operator_eta"))
+    for name in ("epsilon", "delta"):
+        key, gradient = f"model.{name}", converted[name]
         above, below = (solver_for("reference", job | {key: job[key] + step}).model() for step in (1e-5, -1e-5))
         assert gradient.sum() == pytest.approx(np.vdot(above - below, traces) / 2e-5, rel=1e-5)

@@ -261,6 +261,8 @@ def test_a_failure_on_any_rank_ends_the_job_with_one_message(failing, domains):
         ([(1, "run", "job.ini"), (1, "run", "job.ini", "model.vp=missing.npy")], "rank 1, on"),
         ([(1, "run", "job.ini"), (1, "run", "job.ini", "source.frequency=12")], "different jobs"),
         ([(1, "run", "job.ini", "parallel.domains=2", "-b", name) for name in ("openmp", "reference")], "one backend"),
+        ([(1, "run", "job.ini"), (1, "run", "job.ini", "model.tilt=70")], "different jobs"),
+        ([(3, "rnu", "job.ini")], "did you mean run"),
         ([(2, "compare")], "no MPI ranks"),
     ],
 )
@@ -268,6 +270,32 @@ def test_bad_input_is_refused_once_and_nothing_is_written(groups, words):
     write_job()
     assert words in one_message(*groups, status=2)
     assert os.listdir() == ["job.ini"]
+
+
+def test_ranks_with_different_files_are_refused():
+    np.save("a.npy", np.full((41, 31), 2000.0))
+    np.save("b.npy", np.full((41, 31), 2001.0))
+    job = write_job(SURVEY | MIGRATION)
+    assert "different jobs" in one_message(*[(1, "run", job, f"model.vp={name}.npy") for name in "ab"], status=2)
+    ttiwave("run", job)
+    ttiwave("run", job, "source.amplitude=5", "output.traces=loud.sgy")
+    assert "different jobs" in one_message(
+        (1, "migrate", job), (1, "migrate", job, "migration.data=loud.sgy"), status=2
+    )
+
+
+def test_a_shot_that_another_writer_undid_is_not_published():
+    ttiwave("run", write_job(SURVEY | {"source.line": "10 0 20 390 0 20 120"}))
+    expected = take_outputs("out", "movie")
+    process = start((2, "run", "job.ini"))
+    while journal_shots("out.sgy") < 1 or "done 0 " not in Path("out.sgy.restart").read_text():
+        assert process.poll() is None
+        time.sleep(0.001)
+    with open("out.sgy.partial", "r+b") as file:
+        file.seek(4000)
+        file.write(b"undone")
+    assert "119 of 120 shots are safe" in finish(process, status=1)[1]
+    assert on_ranks(2, "run", "job.ini")["resumed_shots"] == 119 and take_outputs("out", "movie") == expected
 
 
 def test_domains_without_ranks_are_refused():

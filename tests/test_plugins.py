@@ -101,7 +101,7 @@ def test_a_gpu_plugin_loads_without_a_gpu_and_says_why_it_is_unusable():
         pytest.skip("cuda is not in this build")
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
     entry = listing(env=hidden)["cuda.so"]
-    assert entry["name"] == "cuda" and ("no NVIDIA driver" in entry["problem"] or "no GPU" in entry["problem"])
+    assert entry["backend"] == "cuda" and ("no NVIDIA driver" in entry["problem"] or "no GPU" in entry["problem"])
     assert entry["problem"] in ttiwave("run", write_job({"solver.backend": "cuda"}), env=hidden, status=2).stderr
 
 
@@ -121,7 +121,7 @@ def test_a_wrong_plugin_fails_verify_bench_and_compare(fault):
     )
     for work in (["-d", 20, 20, 20, "-tn", 1], [job]):
         rows = as_json("compare", *work, "-b", "minimal,openmp", HERE, status=1)["results"]
-        assert [(row["backend"], row["status"], row["rank"]) for row in rows] == [
+        assert [(row["backend"], row["status"], row["place"]) for row in rows] == [
             ("openmp", "ok", 1),
             ("minimal", "failed", None),
         ]
@@ -142,7 +142,7 @@ def test_compare_sweeps_and_writes_csv_and_a_chart():
     sweep = ["-d", 12, 13, 14, "-d", 30, 1, 20, "-so", 4, "-so", 8, "-tn", 3, "-b", "reference", "-b", "openmp"]
     report = as_json("compare", *sweep, "--csv", "table.csv", "--chart", "chart.png")
     rows = report["results"]
-    assert [(row["shape"][0], row["order"], row["rank"]) for row in rows] == [
+    assert [(row["shape"][0], row["order"], row["place"]) for row in rows] == [
         (n, order, rank) for n in (12, 30) for order in (4, 8) for rank in (1, 2)
     ]
     assert (

@@ -64,7 +64,7 @@ def test_the_structs_are_the_headers():
         (lambda s: ttiwave.Solver("absent.ini"), "absent.ini"),
         (lambda s: s.model(1), "no shot 1"),
         (lambda s: s.model(2**64), "no shot"),
-        (lambda s: s.update(delta=0), "eta_from_delta"),
+        (lambda s: s.update(delta=0), "operator_eta_from_delta"),
         (lambda s: s.update(vp=np.ma.masked_equal(s.get("vp"), 2000)), "masked"),
         (lambda s: s.born(wavelet=[1, 2]), r"shape \[300\]"),
         (lambda s: s.adjoint(0, np.zeros((300, 5))), r"\[5\]\[300\]"),
@@ -72,7 +72,7 @@ def test_the_structs_are_the_headers():
         (lambda s: s.misfit(s.model()), "5 gathers for 1 shot"),
         (lambda s: s.misfit([np.zeros(300)]), "has the shape"),
         (lambda s: s.gradient(lambda shot, traces: s.model()), "callback cannot use"),
-        (lambda s: ttiwave.eta_from_delta(0.3, 0.1), "from -f/2 to epsilon"),
+        (lambda s: ttiwave.operator_eta_from_delta(0.3, 0.1), "from -f/2 to epsilon"),
     ],
 )
 def test_bad_input_is_an_exception_and_the_solver_lives_on(call, message):

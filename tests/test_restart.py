@@ -122,6 +122,8 @@ def test_a_run_killed_while_renaming_its_files_had_finished(unbroken):
         ("solver.order=4", "order"),
         ("source.shots=1 50", "sources"),
         ("time.steps=900", "time axis"),
+        ("grid.spacing=11", "the grid"),
+        ("grid.origin=0 0 -1", "the grid"),
     ],
 )
 def test_a_changed_job_is_refused(unbroken, key, words):

@@ -84,7 +84,7 @@ def test_bench_and_compare_take_the_scheme():
     assert (result["scheme"], result["status"]) == ("collocated", "ok")
     assert result["gflops_per_s"] / result["gpts_per_s"] == pytest.approx(379)
     rows = as_json("compare", *small, "--scheme", "staggered", "--scheme", "collocated")["results"]
-    assert [(row["scheme"], row["rank"]) for row in rows] == [("staggered", 1), ("collocated", 1)]
+    assert [(row["scheme"], row["place"]) for row in rows] == [("staggered", 1), ("collocated", 1)]
 
 
 def test_qp_weighting_weakens_the_slow_wave():

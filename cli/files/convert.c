@@ -168,7 +168,7 @@ ttiw_status command_convert(const invocation *call)
         json_text(&out, "output", path);
         json_text(&out, "format", ttiw_format_name(dataset.format));
         json_text(&out, "kind", input_kind_name(in.kind));
-        json_integers(&out, "shape", shape, dataset.rank);
+        json_integers(&out, "stored_shape", shape, dataset.rank);
         json_close(&out);
     }
     return TTIW_OK;

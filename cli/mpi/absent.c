@@ -1,5 +1,4 @@
 /* Stands in for world.c and dispatch.c in a build without MPI, where there is never a second rank to work with. */
-#include <stdlib.h>
 
 #include "mpi/ranks.h"
 
@@ -13,8 +12,7 @@ static ttiw_status refuse(ttiw_context *ctx)
 
 ttiw_status join_ranks(ttiw_context *ctx)
 {
-    if (how_launched().rank > 0)
-        exit(EXIT_SUCCESS); /* A failure would have the launcher kill rank 0 before it had spoken. */
+    leave_it_to_rank_0();
     return refuse(ctx);
 }
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "campaign/campaign.h"
 #include "mpi/world.h"
-#include "solver/campaign.h"
 
 /* A message is these 64-bit words, then the shots. In a report their checksums follow. */
 enum { COUNT, WANTED, SHOTS_DONE = WANTED, HEADER };
@@ -38,7 +38,6 @@ static ttiw_status record(dispatcher *d, int64_t *report)
     return finished.count > 0 ? ttiw_campaign_record(d->campaign, &finished) : TTIW_OK;
 }
 
-/* The order goes out first, since recording may take long. */
 static ttiw_status answer(dispatcher *d, const MPI_Status *envelope)
 {
     int length = 0;
@@ -49,10 +48,11 @@ static ttiw_status answer(dispatcher *d, const MPI_Status *envelope)
     MPI_Recv(report, length, MPI_INT64_T, envelope->MPI_SOURCE, TAG_REPORT, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     if (!(order = calloc((size_t)(HEADER + report[WANTED]), sizeof *order)))
         return ttiw_out_of_memory(d->campaign->solver->ctx);
+    TTIW_TRY(record(d, report));
     write_order(d, report[WANTED], order);
     MPI_Send(order, (int)(HEADER + order[COUNT]), MPI_INT64_T, envelope->MPI_SOURCE, TAG_ORDER, MPI_COMM_WORLD);
     d->crews_at_work -= order[COUNT] == 0;
-    return record(d, report);
+    return TTIW_OK;
 }
 
 /* One round at most, so that quick crews cannot keep rank 0 from noticing a failure. */
@@ -91,14 +91,12 @@ static ttiw_status tell_crew(const ttiw_group *crew, int64_t wanted, int64_t *or
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
-/* Recording polls for cancellation, and must not be entered again from there. */
 static ttiw_status serve_self(dispatcher *d, int64_t wanted, int64_t *message)
 {
-    set_attendant(NULL, NULL);
-    const ttiw_status status = record(d, message);
-    set_attendant(answer_reports, d);
+    TTIW_TRY(record(d, message));
+    TTIW_TRY(ttiw_campaign_tidy(d->campaign));
     write_order(d, wanted, message);
-    return status;
+    return TTIW_OK;
 }
 
 static ttiw_status work(dispatcher *d)
@@ -119,8 +117,11 @@ static ttiw_status work(dispatcher *d)
             break;
         TTIW_TRY(campaign->kind->work(campaign, &order));
     }
-    while (campaign->leads && d->crews_at_work > 0)
+    for (int64_t tidied = campaign->done; campaign->leads && d->crews_at_work > 0;) {
+        TTIW_TRY(campaign->done > tidied ? ttiw_campaign_tidy(campaign) : TTIW_OK);
+        tidied = campaign->done;
         TTIW_TRY(idle(true));
+    }
     return campaign->leads ? ttiw_poll(ctx) : TTIW_OK;
 }
 
@@ -140,6 +141,7 @@ ttiw_status run_on_ranks(ttiw_solver *solver)
 
     const int64_t crews = ctx->world->size / ttiw_domain_count(solver);
     dispatcher d = {campaign, crews, crews - 1, solver->survey.shot_count - campaign->done};
+    set_attendant(answer_reports, &d);
     ttiw_status status = first_failure(work(&d));
     set_attendant(NULL, NULL);
     if (status == TTIW_OK && leads)

@@ -20,6 +20,12 @@ launch how_launched(void)
     return (launch){0, 1};
 }
 
+void leave_it_to_rank_0(void)
+{
+    if (how_launched().rank > 0)
+        exit(EXIT_SUCCESS); /* A failure would have the launcher kill rank 0 before it had spoken. */
+}
+
 ttiw_status check_rank_count(const ttiw_job *job)
 {
     const int ranks = ttiw_size_of(job->ctx->world), domains = (int)ttiw_job_number(job, TTIW_KEY_DOMAINS, 1);
@@ -36,6 +42,34 @@ typedef struct member {
     char device[200];
 } member;
 
+static ttiw_status sample_file(ttiw_context *ctx, const char *path, uint64_t *hash)
+{
+    enum { SAMPLES = 64, SAMPLE_BYTES = 4096 };
+    TTIW_SCOPED_FILE ttiw_file file = {0};
+    TTIW_TRY(ttiw_file_open(ctx, path, &file));
+    char bytes[SAMPLE_BYTES];
+    const int64_t size = TTIW_MIN(file.size, SAMPLE_BYTES);
+    for (int k = 0; k < SAMPLES; k++) {
+        TTIW_TRY(ttiw_file_read(ctx, &file, (file.size - size) / (SAMPLES - 1) * k, bytes, (size_t)size));
+        *hash = ttiw_hash(ttiw_hash_word(*hash, (uint64_t)file.size), bytes, (size_t)size);
+    }
+    return TTIW_OK;
+}
+
+/* The fingerprint's view of the model is pooled from all ranks, and it has none yet of records to migrate. */
+static ttiw_status hash_own_inputs(const ttiw_solver *solver, uint64_t *hash)
+{
+    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
+        const ttiw_value *value = ttiw_job_value(solver->job, solver->model.keys[k]);
+        *hash = ttiw_hash(*hash, value->numbers, (size_t)value->count * sizeof *value->numbers);
+        if (value->path)
+            TTIW_TRY(sample_file(solver->ctx, solver->model.volumes[k].file.path, hash));
+    }
+    *hash = ttiw_hash(*hash, &solver->model.volumes[0].slope, sizeof(double));
+    return ttiw_migrates(solver) ? sample_file(solver->ctx, ttiw_job_value(solver->job, TTIW_KEY_DATA)->path, hash)
+                                 : TTIW_OK;
+}
+
 static ttiw_status describe_member(const ttiw_solver *solver, member *mine)
 {
     const char *output = solver->outputs.paths[0] ? solver->outputs.paths[0] : "";
@@ -46,7 +80,7 @@ static ttiw_status describe_member(const ttiw_solver *solver, member *mine)
     mine->job = ttiw_hash(ttiw_hash((uint64_t)ttiw_domain_count(solver), output, strlen(output)), fingerprint,
                           strlen(fingerprint));
     snprintf(mine->device, sizeof mine->device, "%.60s on %s", solver->backend.table.name, solver->backend.device.name);
-    return TTIW_OK;
+    return hash_own_inputs(solver, &mine->job);
 }
 
 static void list_devices(const member *members, int count)

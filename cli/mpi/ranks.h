@@ -13,6 +13,8 @@ typedef struct launch {
 } launch;
 
 launch how_launched(void);
+/* For an error that every rank meets before they have joined. Returns only on rank 0. */
+void leave_it_to_rank_0(void);
 
 /* Refuses a number of ranks that cannot be divided into crews for the job's domains. */
 ttiw_status check_rank_count(const ttiw_job *job);

@@ -39,13 +39,16 @@ ttiw_status join_ranks(ttiw_context *ctx)
 {
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    state.ctx = ctx;
     state.world = group_of(MPI_COMM_WORLD, true);
-    if (state.world.group.size != how_launched().size)
+    if (state.world.group.size != how_launched().size) {
+        MPI_Finalize();
+        leave_it_to_rank_0();
         return ttiw_fail(ctx, TTIW_ERR_UNSUPPORTED,
                          "%d ranks were started, and MPI finds %d; use the mpirun of the MPI that this was built "
                          "with, or srun --mpi=pmix",
                          how_launched().size, state.world.group.size);
+    }
+    state.ctx = ctx;
     ctx->world = &state.world.group;
 
     MPI_Comm communicator;
@@ -138,7 +141,7 @@ ttiw_status first_failure(ttiw_status status)
 
 ttiw_status settle_outcome(ttiw_context *ctx, ttiw_status status)
 {
-    if (!state.ctx || !ctx->world)
+    if (!state.ctx)
         return status;
     if (status == TTIW_OK)
         status = ttiw_meet(ctx->world);

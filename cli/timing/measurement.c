@@ -58,7 +58,7 @@ void put_measurement(json *out, const measurement *m)
     json_text(out, "backend", m->backend);
     json_text(out, "device", m->device);
     json_integer(out, "device_index", m->device_index);
-    json_text(out, "kind", kind_name(m->device_kind));
+    json_text(out, "device_kind", kind_name(m->device_kind));
     json_text(out, "runtime", m->runtime);
     json_text(out, "status", outcome_name(m->outcome));
     json_text(out, "message", m->message[0] ? m->message : NULL);

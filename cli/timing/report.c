@@ -33,7 +33,7 @@ static short_text figure(const char *format, double value)
 static void print_row(const measurement *m, int rank, int width)
 {
     double rate = rank ? gpts_per_second(m) : NAN;
-    printf("%4s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s", figure("%.0f", rank ? (double)rank : NAN).text, m->backend,
+    printf("%5s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s", figure("%.0f", rank ? (double)rank : NAN).text, m->backend,
            width, m->device, figure("%.3g", rate).text,
            figure("%.1f%%", rank ? 100 * (m->most_seconds - m->least_seconds) / m->seconds : NAN).text,
            figure("%.0f%%", 100 * rate / m->ceiling).text, m->bytes ? in_bytes((double)m->bytes).text : "-",
@@ -53,9 +53,9 @@ void print_table(const comparison *c)
     printf("ttiwave %s on %s, %ld cores, %s\n", ttiw_version(), here.processor, here.cores, here.system);
     for (const measurement *m = c->rows; m < c->rows + c->count; m++) {
         if (m == c->rows || m->work != m[-1].work)
-            printf("\n%s nodes, %s, order %d, median of %d\n%4s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s\n",
-                   as_shape(m->shape).text, ttiw_scheme_name(m->scheme), m->order, m->repeats, "rank", "backend", width,
-                   "device", "GPts/s", "spread", "ceiling", "memory", "set-up", "error");
+            printf("\n%s nodes, %s, order %d, median of %d\n%5s  %-10s %-*s  %7s %7s %7s  %9s %8s  %8s\n",
+                   as_shape(m->shape).text, ttiw_scheme_name(m->scheme), m->order, m->repeats, "place", "backend",
+                   width, "device", "GPts/s", "spread", "ceiling", "memory", "set-up", "error");
         print_row(m, c->ranks[m - c->rows], width);
     }
     putchar('\n');
@@ -68,8 +68,8 @@ void print_json(const comparison *c)
 {
     machine here = this_machine();
     json out = json_start();
-    json_object(&out, "machine");
     json_text(&out, "version", ttiw_version());
+    json_object(&out, "machine");
     json_text(&out, "processor", here.processor);
     json_integer(&out, "cores", here.cores);
     json_text(&out, "system", here.system);
@@ -80,7 +80,7 @@ void print_json(const comparison *c)
             if ((c->rows[k].outcome == OUTCOME_SKIPPED || c->rows[k].outcome == OUTCOME_UNSUPPORTED) != skipped)
                 continue;
             json_object(&out, NULL);
-            json_number(&out, "rank", c->ranks[k] ? (double)c->ranks[k] : NAN);
+            json_number(&out, "place", c->ranks[k] ? (double)c->ranks[k] : NAN);
             put_measurement(&out, &c->rows[k]);
             json_close(&out);
         }
@@ -142,10 +142,11 @@ ttiw_status write_csv(ttiw_context *ctx, const comparison *c, const char *path)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return ttiw_out_of_memory(ctx);
-    fputs("backend,device,kind,status,message,runtime,processor,system,version,scheme,rank,nx,ny,nz,order,steps,"
-          "seconds,gpts_per_s,gpts_per_s_least,gpts_per_s_most,gflops_per_s,gbytes_per_s,ceiling_gpts_per_s,"
-          "device_bytes,setup_seconds,relative_error\n",
-          out);
+    fputs(
+        "backend,device,device_kind,status,message,runtime,processor,system,version,scheme,place,nx,ny,nz,order,steps,"
+        "seconds,gpts_per_s,gpts_per_s_least,gpts_per_s_most,gflops_per_s,gbytes_per_s,ceiling_gpts_per_s,"
+        "device_bytes,setup_seconds,relative_error\n",
+        out);
     for (int64_t k = 0; k < c->count; k++)
         put_csv_row(out, &c->rows[k], c->ranks[k], &here);
     return fclose(out) == 0 ? ttiw_write_whole_file(ctx, path, text, size) : ttiw_out_of_memory(ctx);

@@ -135,7 +135,7 @@ static ttiw_status read_table(ttiw_stations *stations, const ttiw_grid *grid, co
     return TTIW_OK;
 }
 
-static bool holds_records(const ttiw_value *value)
+bool ttiw_holds_records(const ttiw_value *value)
 {
     return value->path && (ttiw_format_of(value->path) == TTIW_SEGY || ttiw_format_of(value->path) == TTIW_SU);
 }
@@ -143,7 +143,7 @@ static bool holds_records(const ttiw_value *value)
 static ttiw_status read_file(ttiw_stations *stations, const ttiw_grid *grid)
 {
     const ttiw_value *value = ttiw_job_value(stations->job, stations->key);
-    if (holds_records(value))
+    if (ttiw_holds_records(value))
         return ttiw_records_open(stations, value->path, grid);
     if (value->path && ttiw_format_of(value->path) != TTIW_NPY)
         return read_table(stations, grid, value->path);
@@ -186,7 +186,7 @@ ttiw_status ttiw_stations_open(const ttiw_job *job, const ttiw_grid *grid, bool 
         form++;
     *stations = (ttiw_stations){
         .job = job, .key = form < FORMS ? (ttiw_key)(first + form) : TTIW_KEY_COUNT, .are_sources = sources};
-    if (form == FORMS && !sources && holds_records(ttiw_job_value(job, TTIW_KEY_SOURCE_FILE)))
+    if (form == FORMS && !sources && ttiw_holds_records(ttiw_job_value(job, TTIW_KEY_SOURCE_FILE)))
         stations->key = TTIW_KEY_SOURCE_FILE;
     if (ttiw_job_given(job, TTIW_KEY_DATA))
         stations->key = TTIW_KEY_DATA;

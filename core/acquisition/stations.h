@@ -42,6 +42,8 @@ double ttiw_position_unit(const ttiw_job *job);
 /* The struct must stay where it is. Release it even if this fails. */
 ttiw_status ttiw_stations_open(const ttiw_job *job, const ttiw_grid *grid, bool sources, ttiw_stations *stations);
 void ttiw_stations_release(ttiw_stations *stations);
+/* Whether a key names shot records, whose headers give sources and receivers alike. */
+bool ttiw_holds_records(const ttiw_value *value);
 ttiw_status ttiw_stations_get(const ttiw_stations *stations, int64_t index, ttiw_station *station);
 
 /* Puts the job's line, and the station's line or trace, in front of the message. */

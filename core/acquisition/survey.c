@@ -208,6 +208,7 @@ static ttiw_status place_shots(ttiw_survey *survey)
         if (shot == survey->shots || moving || shot->spread.first != shot[-1].spread.first) {
             spread = empty_census;
             TTIW_TRY(count_receivers(survey, shot, &spread));
+            TTIW_TRY(ttiw_poll(survey->job->ctx));
         }
         merge_census(&totals[0], &sources);
         merge_census(&totals[1], &spread);

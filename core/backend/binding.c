@@ -84,7 +84,8 @@ static ttiw_status option_integer(const ttiw_host *host, const char *key, int64_
     const char *text = option_text(host, key);
     if (!text || strcasecmp(text, "auto") == 0)
         return TTIW_OK;
-    double number = ttiw_parse_boolean(text);
+    const bool boolean = least == 0 && greatest == 1;
+    double number = boolean ? ttiw_parse_boolean(text) : -1;
     if ((number >= 0 || ttiw_parse_number(text, strlen(text), &number)) && number == floor(number) &&
         number >= (double)least && number <= (double)greatest && fabs(number) < 0x1p62) {
         *value = (int64_t)number;
@@ -92,7 +93,7 @@ static ttiw_status option_integer(const ttiw_host *host, const char *key, int64_
     }
     char reason[128];
     snprintf(reason, sizeof reason, "it must be auto or a whole number from %" PRId64 " to %" PRId64, least, greatest);
-    return reject_option(host, key, least == 0 && greatest == 1 ? "it must be yes, no or auto" : reason);
+    return reject_option(host, key, boolean ? "it must be yes, no or auto" : reason);
 }
 
 typedef struct plugin_loop {

@@ -120,15 +120,25 @@ ttiw_status ttiw_poll(ttiw_context *ctx)
 
 void ttiw_export_struct(void *theirs, const void *ours, size_t our_size)
 {
-    uint32_t their_size = *(uint32_t *)theirs;
-    memcpy(theirs, ours, TTIW_MIN(their_size, our_size));
-    *(uint32_t *)theirs = their_size;
+    const uint32_t size = (uint32_t)TTIW_MIN(*(uint32_t *)theirs, our_size);
+    memcpy(theirs, ours, size);
+    *(uint32_t *)theirs = size;
 }
 
 void ttiw_import_struct(void *ours, size_t our_size, const void *theirs)
 {
     memset(ours, 0, our_size);
     memcpy(ours, theirs, TTIW_MIN(*(const uint32_t *)theirs, our_size));
+}
+
+ttiw_status ttiw_import_request(ttiw_context *ctx, void *ours, size_t our_size, const void *theirs)
+{
+    ttiw_import_struct(ours, our_size, theirs);
+    for (size_t at = our_size; at < *(const uint32_t *)theirs; at++)
+        if (((const char *)theirs)[at] != 0)
+            return ttiw_fail(ctx, TTIW_ERR_UNSUPPORTED,
+                             "the struct sets members that version %s of the library does not have", ttiw_version());
+    return TTIW_OK;
 }
 
 ttiw_guard ttiw_enter(ttiw_context *ctx)

@@ -49,10 +49,13 @@ ttiw_status ttiw_report_progress(ttiw_context *ctx, const ttiw_progress *progres
 /* Repeats the latest report, so that long set-up can be cancelled too. */
 ttiw_status ttiw_poll(ttiw_context *ctx);
 
-/* Copies as much of a size-prefixed struct as the receiver has room for, keeping its size. */
+/* Copies as much of a size-prefixed struct as the receiver has room for, and makes its size say how much. */
 void ttiw_export_struct(void *theirs, const void *ours, size_t our_size);
 /* Copies a size-prefixed struct into one of ours, zeroing members that the writer did not know. */
 void ttiw_import_struct(void *ours, size_t our_size, const void *theirs);
+
+/* The same for a caller's request, which is refused if it sets members that only a later version knows. */
+ttiw_status ttiw_import_request(ttiw_context *ctx, void *ours, size_t our_size, const void *theirs);
 
 typedef struct ttiw_guard {
     ttiw_context *ctx;

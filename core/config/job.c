@@ -218,7 +218,7 @@ ttiw_status ttiw_import_array(ttiw_context *ctx, const ttiw_array *theirs, ttiw_
     if (!theirs)
         return ttiw_refuse(ctx, "the array is NULL");
     ttiw_array array;
-    ttiw_import_struct(&array, sizeof array, theirs);
+    TTIW_TRY(ttiw_import_request(ctx, &array, sizeof array, theirs));
     if (!array.data || (array.type != TTIW_FLOAT32 && array.type != TTIW_FLOAT64) || array.rank < 1 || array.rank > 3)
         return ttiw_refuse(ctx, "an array needs its struct_size, data, a type of TTIW_FLOAT32 or TTIW_FLOAT64, and a "
                                 "rank from 1 to 3");

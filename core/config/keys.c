@@ -63,7 +63,7 @@ const char *ttiw_key_nearest(const char *name)
 
 int32_t ttiw_key_describe(int64_t index, ttiw_key_info *info)
 {
-    if (index < 0 || index >= TTIW_KEY_COUNT || !info)
+    if (index < 0 || index >= TTIW_KEY_COUNT || !info || info->struct_size < offsetof(ttiw_key_info, default_value))
         return 0;
     const ttiw_key_rule *rule = &ttiw_key_rules[index];
     ttiw_key_info ours = {sizeof ours, 0, rule->name, rule->default_value, rule->example, rule->meaning};

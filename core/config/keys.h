@@ -37,7 +37,7 @@ typedef struct ttiw_key_rule {
       "metres between nodes along x, y and z, or one value for all; needed unless a model file holds it", \
       COUNTS(1 << 1 | 1 << 2 | 1 << 3), POSITIVE) \
     X(ORIGIN, "grid.origin", NULL, "0 0 0", \
-      "position of the first node; by default what a model file holds, or 0 0 0. Setting it also discards the file's rotation", POINT) \
+      "position of the first node, in metres; by default what a model file holds, or 0 0 0. Setting it also discards the file's rotation", POINT) \
     X(ROTATION, "grid.rotation", NULL, "0", \
       "degrees from the positions' x axis toward their y axis to the grid's x axis; by default what a model file holds, or 0", \
       NUMBER, RANGE(-360, 360)) \
@@ -45,7 +45,7 @@ typedef struct ttiw_key_rule {
       "whether the grid's y axis is 90 degrees before its x axis, not after; by default what a model file holds, or no", \
       BOOLEAN) \
     X(POSITION_UNIT, "grid.position_unit", NULL, "m", \
-      "of sources and receivers: m, km or ft; left out, m, and positions that look like km or cells are refused", \
+      "of sources, receivers and output.snapshot_box: m, km or ft; left out, m, and positions that look like km or cells are refused", \
       CHOICE("m|km|ft")) \
     X(RESAMPLE, "grid.resample", NULL, "10", \
       "compute on a grid of this spacing, one value or three, interpolating the model onto it", \
@@ -77,7 +77,8 @@ typedef struct ttiw_key_rule {
     X(AXES, "model.axes", NULL, "xyz", \
       "order of the axes in raw, .npy and RSF files, slowest first: any order of xyz, or xz or zx; by default xyz or xz", \
       CHOICE("xyz|xzy|yxz|yzx|zxy|zyx|xz|zx")) \
-    X(BYTE_ORDER, "model.byte_order", "little", "big", "of raw files, which hold float32: little or big", \
+    X(BYTE_ORDER, "model.byte_order", NULL, "big", \
+      "of raw files, which hold float32: little or big; left out, little, and files that look big-endian are refused", \
       CHOICE("little|big")) \
     X(CLAMP, "model.clamp", "no", "yes", "move delta into its range where it is outside, instead of refusing", BOOLEAN) \
     X(FLIP_TILT, "model.flip_tilt", "no", "yes", "change the sign of the tilt", BOOLEAN) \
@@ -92,7 +93,7 @@ typedef struct ttiw_key_rule {
     \
     X(DURATION, "time.duration", NULL, "2.0", "seconds to record; this or steps is required", \
       NUMBER, POSITIVE, .group = TTIW_GROUP_LENGTH) \
-    X(STEPS, "time.steps", NULL, "200", "in place of duration: time steps to take", \
+    X(STEPS, "time.steps", NULL, "200", "in place of duration: time levels to record, which last (steps - 1) dt", \
       NUMBER, WHOLE(1, 1e9), .group = TTIW_GROUP_LENGTH) \
     X(DT, "time.dt", "auto", "0.001", "time step in seconds; auto is 0.9 of the stable limit, or with collocated less, for 0.1% in speed", NUMBER, POSITIVE, AUTO) \
     X(ALLOW_UNSTABLE, "time.allow_unstable", "no", "yes", "accept a dt above the proven limit", BOOLEAN) \
@@ -113,7 +114,8 @@ typedef struct ttiw_key_rule {
     X(SOURCE_PATCH, "source.patch", NULL, "0 0 25  900 400 25  10 5", \
       "x y z of two opposite corners at one depth, and how many along x and along y", PATCH, .group = TTIW_GROUP_SOURCE) \
     X(SOURCE_FILE, "source.file", NULL, "shots.csv", \
-      "a table of x, y, z and optionally shot, amplitude and delay; or shot records in SEG-Y or SU", \
+      "a table of x, y, z and optionally shot, amplitude and delay; or shot records in SEG-Y or SU, which by default " \
+      "give the receivers too", \
       PATH, .takes_array = true, .group = TTIW_GROUP_SOURCE) \
     X(SIMULTANEOUS, "source.simultaneous", "no", "yes", "fire all sources together, as one shot", BOOLEAN) \
     X(SHOTS, "source.shots", "all", "101 200", "model only the shots numbered FIRST LAST [STEP], or one, or all", \
@@ -143,7 +145,8 @@ typedef struct ttiw_key_rule {
     X(OUTSIDE, "receivers.outside", "refuse", "drop", "what to do with receivers outside the model: refuse or drop", \
       CHOICE("refuse|drop")) \
     \
-    X(INLINE_BYTE, "segy.inline_byte", "189", "9", "where a volume's trace headers hold the inline number", HEADER_BYTE) \
+    X(INLINE_BYTE, "segy.inline_byte", NULL, "9", \
+      "where a volume's trace headers hold the inline number; by default 189, and in SU nowhere", HEADER_BYTE) \
     X(CROSSLINE_BYTE, "segy.crossline_byte", "193", "21", "the same for the crossline number", HEADER_BYTE) \
     X(X_BYTE, "segy.x_byte", "auto", "181", "the same for x; auto tries 181, 73 and 81", HEADER_BYTE, AUTO) \
     X(Y_BYTE, "segy.y_byte", "auto", "185", "the same for y; auto is 4 past x", HEADER_BYTE, AUTO) \

@@ -14,6 +14,8 @@ typedef struct ttiw_parameter_views {
 
 ttiw_status ttiw_import_parameters(const ttiw_solver *solver, const ttiw_parameters *theirs,
                                    ttiw_parameter_views *ours);
+ttiw_status ttiw_refuse_parameter(ttiw_context *ctx, int property, const int64_t node[3], double value,
+                                  const char *rule);
 /* Refuses values that are not finite. */
 ttiw_status ttiw_check_parameters(const ttiw_solver *solver, const ttiw_parameter_views *values);
 /* Gives the sampling its own samples: the wavelet view's if `copied`, and otherwise zeros. Release it even if this

@@ -1,12 +1,11 @@
-/* The model and the wavelet as a caller's arrays: reading them, and updating them between iterations. */
+/* The model and the wavelet as a caller's arrays: their shapes and values, checked. */
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/system.h"
 #include "imaging/imaging.h"
-#include "model/tiles.h"
 
-static const char *const names[TTIW_UPDATABLE] = {"vp", "density", "epsilon", "eta"};
+static const char *const names[TTIW_UPDATABLE] = {"vp", "density", "epsilon", "operator_eta"};
 
 static ttiw_status import_volume(const ttiw_solver *solver, const ttiw_array *theirs, ttiw_view *view)
 {
@@ -30,14 +29,15 @@ ttiw_status ttiw_import_parameters(const ttiw_solver *solver, const ttiw_paramet
     if (!theirs || theirs->struct_size < offsetof(ttiw_parameters, density))
         return ttiw_refuse(ctx, "the parameters are NULL, or their struct_size is not set");
     ttiw_parameters given;
-    ttiw_import_struct(&given, sizeof given, theirs);
+    TTIW_TRY(ttiw_import_request(ctx, &given, sizeof given, theirs));
     *ours = (ttiw_parameter_views){
         .sampling = ttiw_wavelet_sampling(&solver->wavelet, solver->timing.dt, solver->timing.steps)};
-    const ttiw_array *volumes[TTIW_UPDATABLE] = {given.vp, given.density, given.epsilon, given.eta};
+    const ttiw_array *volumes[TTIW_UPDATABLE] = {given.vp, given.density, given.epsilon, given.operator_eta};
     for (int k = 0; k < TTIW_UPDATABLE; k++) {
-        if (volumes[k] && import_volume(solver, volumes[k], &ours->model[k]) != TTIW_OK) {
+        const ttiw_status status = volumes[k] ? import_volume(solver, volumes[k], &ours->model[k]) : TTIW_OK;
+        if (status != TTIW_OK) {
             ttiw_prefix_message(ctx, "%s", names[k]);
-            return TTIW_ERR_INPUT;
+            return status;
         }
     }
     if (!given.wavelet)
@@ -50,7 +50,8 @@ ttiw_status ttiw_import_parameters(const ttiw_solver *solver, const ttiw_paramet
     return TTIW_OK;
 }
 
-static ttiw_status refuse_value(ttiw_context *ctx, int property, const int64_t node[3], double value, const char *rule)
+ttiw_status ttiw_refuse_parameter(ttiw_context *ctx, int property, const int64_t node[3], double value,
+                                  const char *rule)
 {
     return ttiw_refuse(ctx, "%s is %g at node (%" PRId64 ", %" PRId64 ", %" PRId64 "); it must be %s", names[property],
                        value, node[0], node[1], node[2], rule);
@@ -65,7 +66,7 @@ ttiw_status ttiw_check_parameters(const ttiw_solver *solver, const ttiw_paramete
         TTIW_FOR_EACH_NODE(node, whole) {
             double value = ttiw_view_get(&values->model[k], node[0], node[1], node[2]);
             if (!isfinite(value))
-                return refuse_value(solver->ctx, k, node, value, "finite");
+                return ttiw_refuse_parameter(solver->ctx, k, node, value, "finite");
         }
     }
     for (int64_t k = 0; values->wavelet.data && k < values->sampling.count; k++)
@@ -82,147 +83,5 @@ ttiw_status ttiw_wavelet_of_views(ttiw_context *ctx, const ttiw_parameter_views 
         return ttiw_out_of_memory(ctx);
     for (int64_t k = 0; copied && k < wavelet->count; k++)
         wavelet->samples[k] = ttiw_view_get(&views->wavelet, k, 0, 0);
-    return TTIW_OK;
-}
-
-/* A walk over the model as it now is, with no layer. */
-typedef struct review {
-    ttiw_window window;
-    const ttiw_view *views;
-} review;
-
-static ttiw_read_result read_tile(void *argument, const ttiw_tile *tile)
-{
-    ttiw_properties wanted = {0};
-    for (int k = 0; k <= TTIW_F; k++)
-        wanted.of[k] = tile->arrays.of[k];
-    return ttiw_window_read(&((const review *)argument)->window, &tile->box, &wanted);
-}
-
-static ttiw_status walk_model(const ttiw_model *model, const ttiw_view *views,
-                              ttiw_status (*collect)(void *argument, const ttiw_tile *tile))
-{
-    ttiw_tile_walk walk = {.argument = &(review){{model, ttiw_whole_box(model->grid.shape)}, views},
-                           .visit = read_tile,
-                           .collect = collect};
-    memcpy(walk.shape, model->grid.shape, sizeof walk.shape);
-    return ttiw_walk_tiles(model, &walk);
-}
-
-static ttiw_status export_tile(void *argument, const ttiw_tile *tile)
-{
-    const review *job = argument;
-    for (int k = 0; k < TTIW_UPDATABLE; k++) {
-        if (!job->views[k].data)
-            continue;
-        const ttiw_view from = ttiw_packed_view(&tile->box, TTIW_FLOAT64, tile->arrays.of[k]),
-                        to = ttiw_view_of_piece(&job->views[k], &job->window.inner, &tile->box);
-        ttiw_copy_view(&to, &from, &tile->box);
-    }
-    return TTIW_OK;
-}
-
-ttiw_status ttiw_solver_get_parameters(const ttiw_solver *solver, const ttiw_parameters *values)
-{
-    if (!solver)
-        return TTIW_ERR_INPUT;
-    TTIW_GUARD(solver->ctx);
-    ttiw_parameter_views views;
-    TTIW_TRY(ttiw_import_parameters(solver, values, &views));
-    const ttiw_wavelet *wavelet = &solver->wavelet;
-    const double dt = solver->timing.dt;
-    for (int64_t k = 0; views.wavelet.data && k < views.sampling.count; k++)
-        ttiw_view_set(&views.wavelet, k, 0, 0,
-                      wavelet->samples ? wavelet->samples[k] : ttiw_wavelet_at(wavelet, (double)k * dt, dt));
-    return ttiw_images_of(views.model) ? walk_model(&solver->model, views.model, export_tile) : TTIW_OK;
-}
-
-static ttiw_status check_tile(void *argument, const ttiw_tile *tile)
-{
-    static const char *const rules[TTIW_UPDATABLE] = {"above zero", "above zero", "above -f/2", "from 0 to 1"};
-    double *const *of = tile->arrays.of;
-    int64_t at = 0;
-    TTIW_FOR_EACH_NODE(node, tile->box) {
-        const bool valid[TTIW_UPDATABLE] = {of[TTIW_VP][at] > 0, of[TTIW_DENSITY][at] > 0,
-                                            of[TTIW_F][at] + 2 * of[TTIW_EPSILON][at] > 0,
-                                            of[TTIW_ETA][at] >= 0 && of[TTIW_ETA][at] <= 1};
-        for (int k = 0; k < TTIW_UPDATABLE; k++)
-            if (!valid[k])
-                return refuse_value(((const review *)argument)->window.model->job->ctx, k, node, of[k][at], rules[k]);
-        at++;
-    }
-    return TTIW_OK;
-}
-
-static ttiw_status accept_model(ttiw_solver *solver)
-{
-    TTIW_TRY(walk_model(&solver->model, NULL, check_tile));
-    double limit = 0;
-    TTIW_TRY(ttiw_stable_limit(&solver->window, ttiw_solver_scheme(solver), ttiw_has_aperture(solver), &limit));
-    if (solver->timing.dt > limit && !ttiw_job_choice(solver->job, TTIW_KEY_ALLOW_UNSTABLE))
-        return ttiw_refuse(solver->ctx,
-                           "the new model's stable limit is %.4g s, and the solver's time step stays at %.4g s; bound "
-                           "the model, or make a solver with a shorter time.dt",
-                           limit, solver->timing.dt);
-    solver->timing.limit = limit;
-    solver->adaptive &= solver->timing.dt <= limit;
-    solver->loaded = false;
-    return TTIW_OK;
-}
-
-static void release_arrays(double *(*arrays)[TTIW_UPDATABLE])
-{
-    for (int k = 0; k < TTIW_UPDATABLE; k++)
-        free((*arrays)[k]);
-}
-
-static void exchange(const ttiw_view *views, double **ours, double **theirs)
-{
-    for (int k = 0; k < TTIW_UPDATABLE; k++) {
-        if (views[k].data) {
-            double *kept = ours[k];
-            ours[k] = theirs[k];
-            theirs[k] = kept;
-        }
-    }
-}
-
-static ttiw_status update_model(ttiw_solver *solver, const ttiw_view *views)
-{
-    const ttiw_box whole = ttiw_whole_box(solver->model.grid.shape);
-    double *copies[TTIW_UPDATABLE] __attribute__((cleanup(release_arrays))) = {0};
-    for (int k = 0; k < TTIW_UPDATABLE; k++) {
-        if (!views[k].data)
-            continue;
-        if (!(copies[k] = ttiw_allocate_large((size_t)ttiw_box_nodes(&whole), sizeof(double))))
-            return ttiw_out_of_memory(solver->ctx);
-        const ttiw_view to = ttiw_packed_view(&whole, TTIW_FLOAT64, copies[k]);
-        ttiw_copy_view(&to, &views[k], &whole);
-    }
-    exchange(views, copies, solver->model.updates);
-    ttiw_status status = accept_model(solver);
-    if (status != TTIW_OK)
-        exchange(views, copies, solver->model.updates);
-    return status;
-}
-
-ttiw_status ttiw_solver_set_parameters(ttiw_solver *solver, const ttiw_parameters *values)
-{
-    if (!solver)
-        return TTIW_ERR_INPUT;
-    TTIW_GUARD(solver->ctx);
-    ttiw_parameter_views views;
-    TTIW_TRY(ttiw_import_parameters(solver, values, &views));
-    TTIW_TRY(ttiw_check_parameters(solver, &views));
-    TTIW_SCOPED_WAVELET ttiw_wavelet wavelet = {0};
-    if (views.wavelet.data)
-        TTIW_TRY(ttiw_wavelet_of_views(solver->ctx, &views, true, &wavelet));
-    if (ttiw_images_of(views.model))
-        TTIW_TRY(update_model(solver, views.model));
-    if (views.wavelet.data) {
-        ttiw_wavelet old = solver->wavelet;
-        solver->wavelet = wavelet;
-        wavelet = old;
-    }
     return TTIW_OK;
 }

@@ -18,7 +18,7 @@ uint8_t ttiw_to_ebcdic(char letter)
     return ebcdic[(letter >= ' ' && letter <= '~' ? letter : '?') - ' '];
 }
 
-char ttiw_from_ebcdic(uint8_t code)
+static char from_ebcdic(uint8_t code)
 {
     const uint8_t *found = memchr(ebcdic, code, sizeof ebcdic);
     return (char)(found ? ' ' + (found - ebcdic) : '?');
@@ -130,7 +130,7 @@ static ttiw_status count_text_headers(ttiw_context *ctx, ttiw_segy *segy)
         if (ttiw_read_at(segy->file, at, ascii, TTIW_TEXT_HEADER_BYTES) != 0)
             break;
         for (int k = 0; k < TTIW_TEXT_HEADER_BYTES; k++) {
-            translated[k] = ttiw_from_ebcdic((uint8_t)ascii[k]);
+            translated[k] = from_ebcdic((uint8_t)ascii[k]);
             ascii[k] = (char)(ascii[k] ? ascii[k] : ' ');
         }
         if (strcasestr(ascii, "EndText") || strcasestr(translated, "EndText"))

@@ -76,8 +76,7 @@ double ttiw_segy_scaled(const ttiw_segy_header *header, int byte, int scalar_byt
 /* In milliseconds. */
 double ttiw_segy_delay(const ttiw_segy_header *header, bool su);
 
-/* Between printable ASCII and EBCDIC. Anything else becomes a question mark. */
+/* From printable ASCII. Anything else becomes a question mark. */
 uint8_t ttiw_to_ebcdic(char letter);
-char ttiw_from_ebcdic(uint8_t code);
 
 #endif

@@ -86,7 +86,7 @@ void ttiw_segy_preamble(const ttiw_dataset *dataset, FILE *out)
     };
     uint8_t binary[TTIW_FILE_HEADER_BYTES - TTIW_TEXT_HEADER_BYTES] = {0};
     for (size_t k = 0; k < TTIW_LENGTH(fields); k++)
-        ttiw_store_integer(binary + fields[k][0] - TTIW_TEXT_HEADER_BYTES - 1, 2, true, fields[k][1]);
+        ttiw_store_integer(binary + (fields[k][0] - TTIW_TEXT_HEADER_BYTES - 1), 2, true, fields[k][1]);
     put_text(out, dataset->description ? dataset->description : "");
     fwrite(binary, 1, sizeof binary, out);
 }

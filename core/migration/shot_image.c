@@ -29,10 +29,7 @@ static ttiw_status read_plane(const ttiw_solver *solver, int64_t x, double facto
     const ttiw_window *window = &engine->window;
     ttiw_box plane = window->inner;
     plane.hi[0] = (plane.lo[0] = x) + 1;
-    for (int a = 0; a < 3; a++) {
-        plane.lo[a] -= ttiw_window_start(window, a);
-        plane.hi[a] -= ttiw_window_start(window, a);
-    }
+    plane = ttiw_box_in_window(window, plane);
     const int64_t nodes = ttiw_box_nodes(&plane), length = ttiw_box_length(&plane, 2);
     double *vp = values + TTIW_STACKED_VALUES * nodes, *density = vp + nodes, dt = engine->problem.dt;
     TTIW_TRY(ttiw_model_status(

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "campaign/campaign.h"
 #include "migration/migration.h"
 #include "migration/slab.h"
-#include "solver/campaign.h"
 
 enum {
     MOST_FOLDED = 128, /* At once, since each is an open file. */
@@ -167,6 +167,7 @@ static ttiw_status fold(stacker *s, int64_t count)
         for (int64_t k = -1; k < count; k++)
             TTIW_TRY(ttiw_slab_add(ctx, k < 0 ? &s->stack : &shots[k], x, shape, plane));
         TTIW_TRY(ttiw_slab_put(ctx, &sum, x, plane));
+        TTIW_TRY(ttiw_poll(ctx));
     }
     TTIW_TRY(ttiw_slab_publish(ctx, &sum));
     for (int64_t k = 0; k < count; k++)
@@ -176,8 +177,9 @@ static ttiw_status fold(stacker *s, int64_t count)
 }
 
 /* Folds the shots that follow the stack's without a gap, if there are enough of them or they are the last. */
-static ttiw_status fold_when_due(stacker *s)
+static ttiw_status fold_when_due(ttiw_campaign *campaign)
 {
+    stacker *s = (stacker *)campaign;
     const ttiw_solver *solver = s->campaign.solver;
     const ttiw_journal *journal = &s->campaign.journal;
     int64_t count = 0, nodes = 0;
@@ -197,14 +199,14 @@ static ttiw_status record_shots(ttiw_campaign *campaign, const ttiw_assignment *
 {
     TTIW_TRY(ttiw_journal_add(&campaign->journal, assignment->shots, assignment->count));
     campaign->done += assignment->count;
-    return fold_when_due((stacker *)campaign);
+    return TTIW_OK;
 }
 
 static ttiw_status publish(ttiw_campaign *campaign)
 {
     stacker *s = (stacker *)campaign;
     const ttiw_solver *solver = campaign->solver;
-    TTIW_TRY(fold_when_due(s));
+    TTIW_TRY(fold_when_due(campaign));
     TTIW_TRY(ttiw_write_volumes(solver, &s->stack, s->drafts));
     for (int k = TTIW_OUTPUT_FILES - 1; k >= 0; k--) {
         const ttiw_writer *writer = &solver->outputs.writers[k];
@@ -215,5 +217,5 @@ static ttiw_status publish(ttiw_campaign *campaign)
     return TTIW_OK;
 }
 
-const ttiw_campaign_kind ttiw_migration = {sizeof(stacker), open_stacker, migrate_shots,
-                                           record_shots,    publish,      close_stacker};
+const ttiw_campaign_kind ttiw_migration = {sizeof(stacker), open_stacker, migrate_shots, record_shots,
+                                           fold_when_due,   publish,      close_stacker};

@@ -11,8 +11,7 @@ ttiw_file_hints ttiw_job_file_hints(const ttiw_job *job)
         .axes = ttiw_job_given(job, TTIW_KEY_AXES) ? orders[ttiw_job_choice(job, TTIW_KEY_AXES)] : NULL,
         .order_stated = ttiw_job_given(job, TTIW_KEY_BYTE_ORDER),
         .big_endian = ttiw_job_choice(job, TTIW_KEY_BYTE_ORDER),
-        .inline_byte =
-            ttiw_job_given(job, TTIW_KEY_INLINE_BYTE) ? (int)ttiw_job_number(job, TTIW_KEY_INLINE_BYTE, 0) : 0,
+        .inline_byte = (int)ttiw_job_number(job, TTIW_KEY_INLINE_BYTE, 0),
         .crossline_byte = (int)ttiw_job_number(job, TTIW_KEY_CROSSLINE_BYTE, 0),
         .x_byte = (int)ttiw_job_number(job, TTIW_KEY_X_BYTE, 0),
         .y_byte = (int)ttiw_job_number(job, TTIW_KEY_Y_BYTE, 0),

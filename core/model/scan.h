@@ -21,7 +21,7 @@ typedef struct ttiw_scan {
     double side_vp[3][2];     /* The greatest on the low and high face along each axis. */
     ttiw_suspect suspects[2]; /* The slowest node, and the one whose tilted anisotropy a grid carries worst. */
     ttiw_jump jump;
-    uint64_t hashes[TTIW_PROPERTY_COUNT];
+    uint64_t hashes[TTIW_PROPERTY_COUNT]; /* Sums over the nodes, so that tiles and ranks leave no mark on them. */
 } ttiw_scan;
 
 ttiw_status ttiw_model_scan(const ttiw_model *model, ttiw_scan *scan);

@@ -80,6 +80,15 @@ int64_t ttiw_window_start(const ttiw_window *window, int axis)
     return window->inner.lo[axis] - window->layer[axis][0] + window->trim[axis][0];
 }
 
+ttiw_box ttiw_box_in_window(const ttiw_window *window, ttiw_box box)
+{
+    for (int a = 0; a < 3; a++) {
+        box.lo[a] -= ttiw_window_start(window, a);
+        box.hi[a] -= ttiw_window_start(window, a);
+    }
+    return box;
+}
+
 bool ttiw_window_absorbs(const ttiw_window *window)
 {
     int64_t cells = 0;

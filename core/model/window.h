@@ -28,6 +28,9 @@ ttiw_box ttiw_held_box(const ttiw_window *window);
 ttiw_box ttiw_box_in_trimmed(const ttiw_window *window, const ttiw_box *box);
 ttiw_box ttiw_box_in_untrimmed(const ttiw_window *window, const ttiw_box *box);
 
+/* From the model's nodes. */
+ttiw_box ttiw_box_in_window(const ttiw_window *window, ttiw_box box);
+
 bool ttiw_window_absorbs(const ttiw_window *window);
 
 /* As ttiw_model_read, for a box of the window, with the layer's damping added and any updates made. */

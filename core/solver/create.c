@@ -34,7 +34,8 @@ static ttiw_status check_keys(const ttiw_solver *solver)
         return ttiw_missing(job, TTIW_KEY_DURATION, "give it, or time.steps");
     if (!any_given(job, TTIW_GROUP_SOURCE) && !ttiw_starts_random(solver))
         return ttiw_missing(job, TTIW_KEY_SOURCE_POSITION, "give it, or a line, patch or file of sources");
-    if (!any_given(job, TTIW_GROUP_RECEIVERS) && !ttiw_starts_random(solver))
+    if (!any_given(job, TTIW_GROUP_RECEIVERS) && !ttiw_holds_records(ttiw_job_value(job, TTIW_KEY_SOURCE_FILE)) &&
+        !ttiw_starts_random(solver))
         return ttiw_missing(job, TTIW_KEY_RECEIVER_LINE, "give it, or a position, patch or file of receivers");
     return TTIW_OK;
 }

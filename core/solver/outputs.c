@@ -25,6 +25,10 @@ static ttiw_status plan_traces(const ttiw_solver *solver, ttiw_outputs *outputs)
         *largest = fmax(*largest, fmax(fabs(survey->least[a]), fabs(survey->greatest[a])));
     }
     bool by_shot = survey->shot_count > 1 && survey->fewest_receivers == survey->most_receivers;
+    if (survey->fewest_receivers < survey->most_receivers && dataset.format == TTIW_NPY)
+        ttiw_log(solver->ctx, TTIW_LOG_WARNING,
+                 "the shots differ in their receivers, so the .npy file is [trace, sample] and does not say where each "
+                 "begins; .sgy and .su do");
     if (by_shot)
         add_axis(&dataset, (ttiw_axis){survey->shot_count, 1, 1, "shot", ""});
     add_axis(&dataset, (ttiw_axis){by_shot ? survey->most_receivers : survey->traces, 1, 1, "trace", ""});

@@ -71,10 +71,7 @@ ttiw_status ttiw_camera_take(ttiw_camera *camera, int64_t step)
     if (!ttiw_intersect(&camera->box, &engine->window.inner, &part))
         return TTIW_OK; /* Outside the shot's aperture, a snapshot stays zero. */
     ttiw_view view = ttiw_view_of_piece(&frame, &camera->box, &part);
-    for (int a = 0; a < 3; a++) {
-        part.lo[a] -= ttiw_window_start(&engine->window, a);
-        part.hi[a] -= ttiw_window_start(&engine->window, a);
-    }
+    part = ttiw_box_in_window(&engine->window, part);
     return ttiw_engine_read_later(engine, 0, TTIW_FIELD_P, &part, &view);
 }
 

@@ -66,7 +66,7 @@ ttiw_status ttiw_import_traces(const ttiw_solver *solver, int64_t shot, const tt
 /* Estimates how well the grid and the time step carry the wavelet, and what would make the answer better. */
 ttiw_status ttiw_judge_accuracy(ttiw_solver *solver);
 
-/* ---- staging.c ---- */
+/* ---- sizing.c ---- */
 
 ttiw_window ttiw_window_of_shot(const ttiw_solver *solver, const ttiw_shot *shot);
 ttiw_window ttiw_largest_window(const ttiw_solver *solver);
@@ -75,6 +75,8 @@ ttiw_window ttiw_largest_window(const ttiw_solver *solver);
 ttiw_problem ttiw_problem_of_window(const ttiw_solver *solver, const ttiw_window *window, int32_t states);
 /* Settles the backend, the batch and whether the box adapts. */
 ttiw_status ttiw_settle_backend(ttiw_solver *solver);
+/* ---- staging.c ---- */
+
 /* Readies an engine for a shot's window, with at least these states and images. The batch's states are as a run starts.
  */
 ttiw_status ttiw_stage_shot(ttiw_solver *solver, const ttiw_shot *shot, int32_t states, uint32_t imaged);
@@ -114,7 +116,7 @@ ttiw_status ttiw_take_step(ttiw_solver *solver, ttiw_states states, const ttiw_b
                            int64_t row);
 ttiw_status ttiw_report_steps(const ttiw_solver *solver, const ttiw_batch *batch, int64_t steps_done);
 
-/* ---- identity.c ---- */
+/* ---- campaign/identity.c ---- */
 
 /* The resolved job as lines of text, with nothing that does not affect the traces. To free(); NULL if memory ran out.
  */

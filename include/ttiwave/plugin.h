@@ -7,9 +7,11 @@
  * - Calls on one plan take effect in the order made, but may only be queued until data is wanted on the host.
  * - One thread at a time uses a plan, not always the same one. Separate plans may be used at once.
  * - The core checks arguments: a box is inside the grid and not empty, and states exist.
- * - A failure is reported with `return host->fail(host, status, ...)`. A plugin never prints or exits.
+ * - A failure is reported with `return host->fail(host, status, ...)`. The status is one of TTIW_ERR_INPUT to
+ * TTIW_ERR_IO; any other counts as TTIW_ERR_DEVICE. A plugin never prints or exits.
  * - Pointers passed in last for the call only. The host lasts as long as the plan made with it.
- * - A struct that begins with struct_size may grow at its end. The others never change.
+ * - A struct that begins with struct_size may grow at its end. The others never change. The core may be older than
+ *   the plugin, so test TTIW_HAS_MEMBER before using a member that is marked as added after version 1.0.
  */
 #ifndef TTIWAVE_PLUGIN_H
 #define TTIWAVE_PLUGIN_H
@@ -71,8 +73,8 @@ enum {
     TTIW_F,
     TTIW_TILT,
     TTIW_AZIMUTH,
-    TTIW_DAMPING, /**< sigma, in 1/s. */
-    TTIW_PROPERTY_COUNT
+    TTIW_DAMPING,       /**< sigma, in 1/s. */
+    TTIW_PROPERTY_COUNT /**< 8 for good. Any further property would come through a new slot. */
 };
 
 /** What read and write can reach. */
@@ -185,7 +187,7 @@ struct ttiw_host {
     const char *(*option)(const ttiw_host *host, const char *key);
     /** The same, as a path resolved against the job file. */
     const char *(*option_path)(const ttiw_host *host, const char *key);
-    /** The same, as a whole number in a range, yes being 1 and no 0. Leaves *value alone if unset or `auto`. */
+    /** The same, as a whole number in a range; that from 0 to 1 takes no and yes. Leaves *value if unset or `auto`. */
     ttiw_status (*option_integer)(const ttiw_host *host, const char *key, int64_t least, int64_t greatest,
                                   int64_t *value);
     /** Fails with TTIW_ERR_INPUT and a message that points at the key's line. */
@@ -216,7 +218,7 @@ typedef struct ttiw_backend {
     const char *name; /**< Lower-case letters, digits, '_' and '-'. */
     const char *description;
     const ttiw_option *options; /**< Ends with a NULL key. May be NULL. The core refuses other keys. */
-    uint32_t types;             /**< TTIW_FLOAT32, TTIW_FLOAT64 or both. */
+    uint32_t types;             /**< TTIW_FLOAT32, TTIW_FLOAT64 or both, of which float32 is then used. */
     int32_t priority;           /**< The highest that any of its devices can have. */
 
     /* ---- Required ---- */

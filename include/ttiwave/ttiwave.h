@@ -9,6 +9,7 @@
  * - A failure returns a status, leaves output arguments untouched and explains itself in ttiw_context_message().
  * - The library never prints or exits, and leaves the locale, signals and floating-point mode as it found them.
  * - A struct that begins with struct_size may grow at its end. Set that member to sizeof the struct and zero the rest.
+ *   An older library lowers it to what it has filled in, and refuses a struct that sets members it does not know.
  * - Destroying NULL does nothing. Destroy a solver and a job before their context.
  */
 #ifndef TTIWAVE_TTIWAVE_H
@@ -20,8 +21,8 @@
 extern "C" {
 #endif
 
-#define TTIW_VERSION_MAJOR 0
-#define TTIW_VERSION_MINOR 1
+#define TTIW_VERSION_MAJOR 1
+#define TTIW_VERSION_MINOR 0
 #define TTIW_VERSION_PATCH 0
 
 #define TTIW_API __attribute__((visibility("default")))
@@ -50,9 +51,10 @@ typedef struct ttiw_array {
     uint32_t struct_size;
     int32_t type; /**< TTIW_FLOAT32 or TTIW_FLOAT64. */
     void *data;
-    int64_t rank;       /**< 1 to 3. */
-    int64_t shape[3];   /**< The first `rank` count. */
-    int64_t strides[3]; /**< In elements. All zero means contiguous, last index fastest. */
+    int64_t rank;     /**< 1 to 3. */
+    int64_t shape[3]; /**< The first `rank` count. */
+    int64_t
+        strides[3]; /**< In elements. All zero means contiguous, last index fastest, and never one value repeated. */
 } ttiw_array;
 
 /* ---- Context ---- */
@@ -110,7 +112,8 @@ TTIW_API ttiw_status ttiw_job_set_numbers(ttiw_job *job, const char *key, const 
 /**
  * Gives an array in place of the file that a key would name.
  *
- * A model property is indexed as `model.axes` says, by default [x][y][z] or [x][z]. `receivers.file` is [n][3].
+ * A model property is indexed as `model.axes` says, by default [x][y][z] or [x][z]. `source.file` and `receivers.file`
+ * are [n][3], and `source.wavelet` is [n].
  * The descriptor is copied. The data is borrowed, and only read: it must stay as it is for the life of every solver
  * made from the job.
  */
@@ -125,7 +128,8 @@ typedef struct ttiw_key_info {
     const char *meaning;
 } ttiw_key_info;
 
-/** Describes the job key of this index, in the order of a job file. Returns 0 once index is past the last, else 1. */
+/** Describes the job key of this index, in the order of a job file. Returns 1, or 0 if there is none or info is
+ * unusable. */
 TTIW_API int32_t ttiw_key_describe(int64_t index, ttiw_key_info *info);
 
 /* ---- Backends ---- */
@@ -170,7 +174,8 @@ TTIW_API ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out);
 TTIW_API ttiw_status ttiw_solver_create_migration(const ttiw_job *job, ttiw_solver **out);
 TTIW_API void ttiw_solver_destroy(ttiw_solver *solver);
 
-/** The job as resolved. Its strings last as long as the solver. */
+/** The job as resolved. Its strings last as long as the solver. Of its figures, only dt_limit follows new parameters.
+ */
 typedef struct ttiw_summary {
     uint32_t struct_size;
     int32_t order;
@@ -181,7 +186,7 @@ typedef struct ttiw_summary {
     double rotation; /**< Degrees from the positions' x axis, toward their y axis, to the grid's x axis. */
     double dt;
     double dt_limit; /**< The proven stable bound. */
-    int64_t steps;
+    int64_t steps;   /**< Taken for a shot, with those that resampling needs past the record's end. */
     int64_t samples; /**< Of each trace. Sample k is the pressure at time k * sample_interval. */
     double sample_interval;
     int64_t shots;
@@ -198,8 +203,8 @@ typedef struct ttiw_summary {
     const char *advice;      /**< Changes to the job that would make its answer better, a line each. May be empty. */
     int64_t wavelet_samples; /**< Of ttiw_parameters.wavelet. */
     double wavelet_interval;
-    const char
-        *storage; /**< Of the forward wavefield: "device", "host" or "checkpoints". NULL until a gradient needs it. */
+    /** Of the forward wavefield: "device", "host" or "checkpoints". It and the rest are 0 until a gradient needs it. */
+    const char *storage;
     int64_t storage_bytes;
     int64_t stored_states;
     double forward_sweeps; /**< How often a gradient takes each forward step, on average. */
@@ -207,7 +212,7 @@ typedef struct ttiw_summary {
 
 TTIW_API ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary);
 
-/** The least and greatest value of a property such as "model.vp", in SI units and degrees. */
+/** The least and greatest value of a property such as "model.vp", as the job gave it, in SI units and degrees. */
 TTIW_API ttiw_status ttiw_solver_range(const ttiw_solver *solver, const char *key, double *least, double *greatest);
 
 /** How many receivers record a shot. Shots count from 0. */
@@ -220,8 +225,7 @@ TTIW_API ttiw_status ttiw_solver_receiver_count(const ttiw_solver *solver, int64
  */
 TTIW_API ttiw_status ttiw_solver_model_shot(ttiw_solver *solver, int64_t shot, const ttiw_array *traces);
 
-/** Models or migrates every shot into the files that the job names. A file appears under its name only once it is
- * whole. */
+/** Models or migrates every shot into the job's files, each of which appears under its name only once it is whole. */
 TTIW_API ttiw_status ttiw_solver_run(ttiw_solver *solver);
 
 /* ---- Inversion ---- */
@@ -237,7 +241,9 @@ typedef struct ttiw_parameters {
     uint32_t struct_size;
     uint32_t reserved;
     const ttiw_array *vp, *density, *epsilon;
-    const ttiw_array *eta; /**< sqrt(2 (epsilon - delta) / (f + 2 epsilon)), from 0 to 1. At 1 it counts as fixed. */
+    /** sqrt(2 (epsilon - delta) / (f + 2 epsilon)), from 0 to 1, which is not Alkhalifah's eta. At 1 it counts as
+     * fixed. */
+    const ttiw_array *operator_eta;
     const ttiw_array *wavelet; /**< The job's samples, or its Ricker wavelet at every step. */
 } ttiw_parameters;
 

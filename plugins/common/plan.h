@@ -41,6 +41,7 @@ struct ttiw_plan {
     int32_t tuned;   /* For how many states; 0 until then. */
     int32_t variant;
     ttiw_mailboxes outgoing, incoming;
+    int64_t refused_size; /* Of a mailbox that the device had no room for, or 0. */
 };
 
 ttiw_status ttiw_plan_estimate(const ttiw_host *host, const ttiw_problem *problem, int64_t *bytes);

@@ -42,6 +42,8 @@ static ttiw_status follow_queue(ttiw_plan *plan)
 static ttiw_status take_mailbox(ttiw_plan *plan, bool inward, int64_t size, void **buffer)
 {
     ttiw_mailboxes *boxes = inward ? &plan->incoming : &plan->outgoing;
+    if (plan->refused_size > 0 && size >= plan->refused_size)
+        return TTIW_OK;
     if (boxes->used == TTIW_MAILBOXES)
         TTIW_TRY(inward ? follow_queue(plan) : finish_transfers(plan));
     const int k = boxes->used++;
@@ -50,6 +52,7 @@ static ttiw_status take_mailbox(ttiw_plan *plan, bool inward, int64_t size, void
         ttiw_runtime_free(plan->runtime, boxes->buffers[k]);
         boxes->buffers[k] = NULL;
         boxes->sizes[k] = ttiw_runtime_allocate(plan->runtime, size, &boxes->buffers[k]) == TTIW_OK ? size : 0;
+        plan->refused_size = boxes->sizes[k] ? plan->refused_size : size;
         TTIW_TRY(ttiw_traits.courier->follow_queue(plan->runtime)); /* Its zeroing is queued. */
     }
     *buffer = boxes->sizes[k] > 0 ? boxes->buffers[k] : NULL;

@@ -17,6 +17,7 @@ foreach isa, flags : instruction_sets
     include_directories: plugin_include,
     gnu_symbol_visibility: 'hidden',
     pic: true,
+    override_options: meson.is_subproject() ? ['optimization=3'] : [],  # Whatever the parent's build type.
   )
 endforeach
 

@@ -1,7 +1,7 @@
 """Seismic modelling, migration and inversion in tilted transversely isotropic media. `ttiwave.torch` adds autograd."""
 
-from ._library import library
-from .errors import (
+from ._library import library as _c_library
+from ._errors import (
     CancelledError,
     DeviceError,
     Error,
@@ -11,10 +11,10 @@ from .errors import (
     UnstableError,
     UnsupportedError,
 )
-from .solver import Solver, Summary, migrate
-from .thomsen import delta_from_eta, eta_from_delta, thomsen_gradients
+from ._solver import Solver, Summary, migrate
+from ._thomsen import delta_from_operator_eta, operator_eta_from_delta, thomsen_gradients
 
-__version__: str = library.ttiw_version().decode()
+__version__: str = _c_library.ttiw_version().decode()
 __all__ = [
     "CancelledError",
     "DeviceError",
@@ -26,8 +26,8 @@ __all__ = [
     "Summary",
     "UnstableError",
     "UnsupportedError",
-    "delta_from_eta",
-    "eta_from_delta",
+    "delta_from_operator_eta",
+    "operator_eta_from_delta",
     "migrate",
     "thomsen_gradients",
 ]

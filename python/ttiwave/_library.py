@@ -11,7 +11,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-PARAMETERS = ("vp", "density", "epsilon", "eta", "wavelet")
+PARAMETERS = ("vp", "density", "epsilon", "operator_eta", "wavelet")
 
 
 def _members(kind: Any, names: str) -> list[tuple[str, Any]]:

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._library import LogCallback, describe, library
-from .errors import BY_STATUS, Error, InputError
+from ._errors import BY_STATUS, Error, InputError
 
 _LEVELS = {1: logging.WARNING, 2: logging.INFO}
 _WAKE_SECONDS = 0.1  # A signal that another thread receives does not wake the main one.
@@ -41,7 +41,7 @@ def _as_text(key: str, value: Any) -> bytes | None:
     elif isinstance(value, (bool, np.bool_)):
         text = b"yes" if value else b"no"
     else:
-        text = " ".join(repr(float(number)) for number in as_floats(value, key).ravel()).encode()
+        text = " ".join(f"{float(number)!r}".removesuffix(".0") for number in as_floats(value, key).ravel()).encode()
     if b"\0" in key.encode() + (text or b""):
         raise InputError(f"{key!r} or its value holds a null character")
     return text

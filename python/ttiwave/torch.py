@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from .errors import InputError
-from .solver import Array, Solver
+from ._errors import InputError
+from ._solver import Array, Solver
 
 
 def _to_numpy(tensor: torch.Tensor) -> Array:
@@ -22,21 +22,21 @@ def _update(solver: Solver, names: tuple[str, ...], tensors: Iterable[torch.Tens
 
 def _restore(ctx: Any) -> None:
     """Another forward pass may have updated the solver since this one."""
-    changed = {name for name, revision in ctx.solver.revisions.items() if revision != ctx.revisions[name]}
+    changed = {name for name, revision in ctx.solver._revisions.items() if revision != ctx.revisions[name]}
     if lost := changed - set(ctx.names):
         raise InputError(f"{', '.join(sorted(lost))} changed since the forward pass, which was not given it")
     if changed:
         _update(ctx.solver, ctx.names, ctx.saved_tensors)
-        ctx.revisions = dict(ctx.solver.revisions)
+        ctx.revisions = dict(ctx.solver._revisions)
 
 
-class Modelling(torch.autograd.Function):  # type: ignore[misc]
+class _Modelling(torch.autograd.Function):  # type: ignore[misc]
     """`apply(solver, shots, names, *tensors)`; `model` is the handier form."""
 
     @staticmethod
     def forward(ctx: Any, solver: Solver, shots: list[int], names: tuple[str, ...], *tensors: torch.Tensor) -> Any:
         _update(solver, names, tensors)
-        ctx.solver, ctx.shots, ctx.names, ctx.revisions = solver, shots, names, dict(solver.revisions)
+        ctx.solver, ctx.shots, ctx.names, ctx.revisions = solver, shots, names, dict(solver._revisions)
         ctx.save_for_backward(*tensors)
         return tuple(torch.from_numpy(solver.model(shot)).to(tensors[0].device) for shot in shots)
 
@@ -59,9 +59,9 @@ class Modelling(torch.autograd.Function):  # type: ignore[misc]
 def model(solver: Solver, shots: Iterable[int] | None = None, **parameters: torch.Tensor) -> tuple[torch.Tensor, ...]:
     """Updates the solver with the parameters, and returns a gather for each shot, by default all.
 
-    Gradients reach any of vp, density, epsilon, eta and wavelet. Nothing of the wavefield is kept until `backward`.
+    Gradients reach any of vp, density, epsilon, operator_eta and wavelet. No wavefield is kept until `backward`.
     """
     if not parameters:
         raise InputError("give at least one parameter, such as vp=tensor")
     chosen = list(range(solver.summary.shots) if shots is None else shots)
-    return tuple(Modelling.apply(solver, chosen, tuple(parameters), *parameters.values()))
+    return tuple(_Modelling.apply(solver, chosen, tuple(parameters), *parameters.values()))

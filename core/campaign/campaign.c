@@ -1,4 +1,4 @@
-#include "solver/campaign.h"
+#include "campaign/campaign.h"
 
 #include <stdlib.h>
 
@@ -70,19 +70,6 @@ void ttiw_campaign_resume(ttiw_campaign *campaign, int64_t listed)
     }
 }
 
-ttiw_status ttiw_assignment_create(const ttiw_solver *solver, ttiw_assignment *assignment)
-{
-    *assignment = (ttiw_assignment){.shots = calloc((size_t)solver->batch, sizeof(int64_t)),
-                                    .checksums = calloc((size_t)solver->batch, sizeof(uint64_t))};
-    return assignment->shots && assignment->checksums ? TTIW_OK : ttiw_out_of_memory(solver->ctx);
-}
-
-void ttiw_assignment_release(ttiw_assignment *assignment)
-{
-    free(assignment->shots);
-    free(assignment->checksums);
-}
-
 void ttiw_campaign_assign(ttiw_campaign *campaign, int64_t most, ttiw_assignment *assignment)
 {
     assignment->shots_done = campaign->done;
@@ -98,6 +85,11 @@ ttiw_status ttiw_campaign_record(ttiw_campaign *campaign, const ttiw_assignment 
     return campaign->kind->record(campaign, assignment);
 }
 
+ttiw_status ttiw_campaign_tidy(ttiw_campaign *campaign)
+{
+    return campaign->kind->tidy ? campaign->kind->tidy(campaign) : TTIW_OK;
+}
+
 ttiw_status ttiw_campaign_status(const ttiw_campaign *campaign, ttiw_status status)
 {
     ttiw_context *ctx = campaign->solver->ctx;
@@ -109,12 +101,16 @@ ttiw_status ttiw_campaign_status(const ttiw_campaign *campaign, ttiw_status stat
 
 static ttiw_status work_alone(ttiw_campaign *campaign)
 {
-    TTIW_SCOPED_ASSIGNMENT ttiw_assignment assignment = {0};
-    TTIW_TRY(ttiw_assignment_create(campaign->solver, &assignment));
+    TTIW_SCOPED int64_t *shots = calloc((size_t)campaign->solver->batch, sizeof *shots);
+    TTIW_SCOPED uint64_t *checksums = calloc((size_t)campaign->solver->batch, sizeof *checksums);
+    if (!shots || !checksums)
+        return ttiw_out_of_memory(campaign->solver->ctx);
+    ttiw_assignment assignment = {.shots = shots, .checksums = checksums};
     while (campaign->done < campaign->journal.shots) {
         ttiw_campaign_assign(campaign, campaign->solver->batch, &assignment);
         TTIW_TRY(campaign->kind->work(campaign, &assignment));
         TTIW_TRY(ttiw_campaign_record(campaign, &assignment));
+        TTIW_TRY(ttiw_campaign_tidy(campaign));
     }
     return campaign->kind->finish(campaign);
 }

@@ -1,4 +1,4 @@
-#include "solver/ledger.h"
+#include "campaign/ledger.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -133,10 +133,27 @@ ttiw_status ttiw_ledger_record(ttiw_campaign *campaign, const ttiw_assignment *a
     return TTIW_OK;
 }
 
+/* A file system that caches on each host may let one process's write undo its neighbour's. */
+static ttiw_status check_shared_writes(ttiw_ledger *ledger)
+{
+    ttiw_campaign *campaign = &ledger->campaign;
+    if (!campaign->solver->ctx->world || is_lone_shot(campaign) || ledger->published[0] || ledger->published[1])
+        return TTIW_OK;
+    const ttiw_status status = count_intact(ledger, DRAFT_FILES(ledger), true);
+    campaign->done = ttiw_count_listed(&campaign->journal);
+    if (status != TTIW_OK || campaign->done == campaign->journal.shots)
+        return status;
+    return ttiw_fail(campaign->solver->ctx, TTIW_ERR_IO,
+                     "some shots in %s do not read back as their ranks wrote them, so its "
+                     "file system may not suit several writers",
+                     ledger->drafts[0].file.path);
+}
+
 ttiw_status ttiw_ledger_publish(ttiw_campaign *campaign)
 {
     ttiw_ledger *ledger = (ttiw_ledger *)campaign;
     const ttiw_outputs *outputs = &campaign->solver->outputs;
+    TTIW_TRY(check_shared_writes(ledger));
     for (int k = TTIW_OUTPUT_FILES - 1; k >= 0; k--)
         if (outputs->paths[k] && !ledger->published[k])
             TTIW_TRY(ttiw_draft_publish(campaign->solver->ctx, &ledger->drafts[k],

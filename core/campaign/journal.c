@@ -1,4 +1,4 @@
-#include "solver/journal.h"
+#include "campaign/journal.h"
 
 #include <fcntl.h>
 #include <stdio.h>

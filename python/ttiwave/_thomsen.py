@@ -6,10 +6,12 @@ by delta is infinite.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import InputError
+from ._errors import InputError
 
 Array = NDArray[np.float64]
 USUAL_F = 0.85
@@ -20,22 +22,23 @@ def _floats(*values: ArrayLike) -> list[Array]:
     return [np.asarray(value, dtype=np.float64) for value in values]
 
 
-def eta_from_delta(delta: ArrayLike, epsilon: ArrayLike, f: ArrayLike = USUAL_F) -> Array:
+def operator_eta_from_delta(delta: ArrayLike, *, epsilon: ArrayLike, f: ArrayLike = USUAL_F) -> Array:
     delta, epsilon, f = _floats(delta, epsilon, f)
     if not np.all((-f / 2 - _ROUND_OFF <= delta) & (delta <= epsilon + _ROUND_OFF)):
         raise InputError("delta must be from -f/2 to epsilon")
     return np.asarray(np.sqrt(np.clip(2 * (epsilon - delta) / (f + 2 * epsilon), 0, 1)))
 
 
-def delta_from_eta(eta: ArrayLike, epsilon: ArrayLike, f: ArrayLike = USUAL_F) -> Array:
-    eta, epsilon, f = _floats(eta, epsilon, f)
+def delta_from_operator_eta(operator_eta: ArrayLike, *, epsilon: ArrayLike, f: ArrayLike = USUAL_F) -> Array:
+    eta, epsilon, f = _floats(operator_eta, epsilon, f)
     return np.asarray(epsilon - eta**2 * (f + 2 * epsilon) / 2)
 
 
 def thomsen_gradients(
-    by_epsilon: ArrayLike, by_eta: ArrayLike, epsilon: ArrayLike, eta: ArrayLike, f: ArrayLike = USUAL_F
-) -> tuple[Array, Array]:
-    """The gradients by epsilon at fixed delta, and by delta. Both are NaN where eta is 0."""
-    by_epsilon, by_eta, epsilon, eta, f = _floats(by_epsilon, by_eta, epsilon, eta, f)
+    gradients: Mapping[str, ArrayLike], *, epsilon: ArrayLike, operator_eta: ArrayLike, f: ArrayLike = USUAL_F
+) -> dict[str, Array]:
+    """From gradients by "epsilon" and "operator_eta" to those by "epsilon" and "delta", which are NaN where eta is 0."""
+    by_epsilon, by_eta = _floats(gradients["epsilon"], gradients["operator_eta"])
+    epsilon, eta, f = _floats(epsilon, operator_eta, f)
     by_delta = -by_eta / (np.where(eta > 0, eta, np.nan) * (f + 2 * epsilon))
-    return by_epsilon - (1 - eta**2) * by_delta, by_delta
+    return {"epsilon": by_epsilon - (1 - eta**2) * by_delta, "delta": by_delta}

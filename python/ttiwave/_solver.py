@@ -16,14 +16,14 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _library
 from ._library import PARAMETERS, describe, describe_parameters, library
 from ._session import Session, as_floats
-from .errors import CancelledError, InputError
+from ._errors import CancelledError, InputError
 
 Array = NDArray[np.floating[Any]]
 Job = str | os.PathLike[str] | Mapping[str, Any]
 Names = str | Iterable[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Summary:
     """The job as resolved; ttiwave.h explains each member."""
 
@@ -48,7 +48,7 @@ class Summary:
     cells_per_wavelength: float
     safe_frequency: float
     dispersion_error: float
-    advice: str
+    advice: tuple[str, ...]
     device_bytes: int
     output: str | None
     output_bytes: int
@@ -59,18 +59,15 @@ class Summary:
 
 
 def _summarise(session: Session) -> Summary:
-    def plain(value: Any) -> Any:
-        return (
-            os.fsdecode(value)
-            if isinstance(value, bytes)
-            else tuple(value)
-            if isinstance(value, ctypes.Array)
-            else value
-        )
+    def plain(name: str) -> Any:
+        value = getattr(theirs, name)
+        if isinstance(value, bytes):
+            return tuple(os.fsdecode(value).splitlines()) if name == "advice" else os.fsdecode(value)
+        return tuple(value) if isinstance(value, ctypes.Array) else value
 
     theirs = _library.Summary(ctypes.sizeof(_library.Summary))
     session.call(library.ttiw_solver_summary, session.solver, ctypes.byref(theirs))
-    return Summary(**{field.name: plain(getattr(theirs, field.name)) for field in fields(Summary)})
+    return Summary(**{field.name: plain(field.name) for field in fields(Summary)})
 
 
 def _open(job: Job, keys: Mapping[str, Any] | None, create: Callable[..., int]) -> Session:
@@ -99,8 +96,9 @@ def migrate(job: Job, keys: Mapping[str, Any] | None = None) -> Summary:
 class Solver:
     """`job` is a job file, or a mapping such as {"model.vp": array, "time.duration": 2}; `keys` override it.
 
-    The parameters are "vp", "density", "epsilon" and "eta", in SI units and shaped [x, y, z] or in 2-D [x, z], and
-    "wavelet". Shots count from 0, and traces are [receiver, sample]. Results have the type `dtype`.
+    The parameters are "vp", "density", "epsilon" and "operator_eta", in SI units and shaped [x, y, z] or in 2-D [x, z], and
+    "wavelet". Shots count from 0, and traces are [receiver, sample]. Results have the type `dtype`; the backend
+    computes in its own, which is float64 only for "reference".
     """
 
     def __init__(self, job: Job, keys: Mapping[str, Any] | None = None, *, dtype: DTypeLike = np.float32) -> None:
@@ -109,8 +107,7 @@ class Solver:
             raise InputError("dtype must be float32 or float64")
         self._session = _open(job, keys, library.ttiw_solver_create)
         weakref.finalize(self, self._session.close)
-        self.revisions = dict.fromkeys(PARAMETERS, 0)
-        """How often each parameter has been updated."""
+        self._revisions = dict.fromkeys(PARAMETERS, 0)  # How often each has been updated.
 
     def close(self) -> None:
         """Frees the device's memory now, and not when the solver is collected."""
@@ -137,7 +134,7 @@ class Solver:
         arrays = self._arrays(values)
         self._call(library.ttiw_solver_set_parameters, describe_parameters(arrays))
         for name in arrays:
-            self.revisions[name] += 1
+            self._revisions[name] += 1
 
     def model(self, shot: int = 0) -> Array:
         traces = self._traces(shot)
@@ -220,7 +217,7 @@ class Solver:
 
     def _shape(self, name: str) -> tuple[int, ...]:
         if name not in PARAMETERS:
-            hint = "; ttiwave.eta_from_delta converts it" if name == "delta" else ""
+            hint = "; ttiwave.operator_eta_from_delta converts Thomsen's" if name in ("delta", "eta") else ""
             raise InputError(f"there is no parameter {name!r}; they are {', '.join(PARAMETERS)}{hint}")
         summary = self.summary
         return (summary.wavelet_samples,) if name == "wavelet" else summary.shape[:: 2 if summary.shape[1] == 1 else 1]

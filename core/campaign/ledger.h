@@ -2,7 +2,7 @@
 #ifndef TTIW_LEDGER_H
 #define TTIW_LEDGER_H
 
-#include "solver/campaign.h"
+#include "campaign/campaign.h"
 
 typedef struct ttiw_ledger {
     ttiw_campaign campaign;

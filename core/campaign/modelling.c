@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/system.h"
+#include "campaign/ledger.h"
 #include "parallel/domain.h"
-#include "solver/ledger.h"
 
 static ttiw_status write_shot(const ttiw_solver *solver, const ttiw_file *file, const ttiw_shot *shot,
                               const float *samples)
@@ -61,5 +61,5 @@ static ttiw_status model_shots(ttiw_campaign *campaign, const ttiw_assignment *a
     return ttiw_ledger_seal(ledger, assignment);
 }
 
-const ttiw_campaign_kind ttiw_modelling = {sizeof(ttiw_ledger), ttiw_ledger_open,    model_shots,
-                                           ttiw_ledger_record,  ttiw_ledger_publish, ttiw_ledger_close};
+const ttiw_campaign_kind ttiw_modelling = {sizeof(ttiw_ledger), ttiw_ledger_open, model_shots, ttiw_ledger_record, NULL,
+                                           ttiw_ledger_publish, ttiw_ledger_close};

@@ -5,7 +5,7 @@
 #ifndef TTIW_CAMPAIGN_H
 #define TTIW_CAMPAIGN_H
 
-#include "solver/journal.h"
+#include "campaign/journal.h"
 #include "solver/solver.h"
 
 typedef struct ttiw_campaign ttiw_campaign;
@@ -23,6 +23,7 @@ typedef struct ttiw_campaign_kind {
     ttiw_status (*open)(ttiw_campaign *campaign);
     ttiw_status (*work)(ttiw_campaign *campaign, const ttiw_assignment *assignment);
     ttiw_status (*record)(ttiw_campaign *campaign, const ttiw_assignment *assignment);
+    ttiw_status (*tidy)(ttiw_campaign *campaign); /* May be NULL. */
     ttiw_status (*finish)(ttiw_campaign *campaign);
     void (*close)(ttiw_campaign *campaign);
 } ttiw_campaign_kind;
@@ -43,14 +44,12 @@ ttiw_status ttiw_campaign_open(ttiw_solver *solver, bool leads, ttiw_campaign **
 void ttiw_campaign_close(ttiw_campaign **campaign);
 #define TTIW_SCOPED_CAMPAIGN __attribute__((cleanup(ttiw_campaign_close)))
 
-/* With room for the solver's batch. Release it even if this fails. */
-ttiw_status ttiw_assignment_create(const ttiw_solver *solver, ttiw_assignment *assignment);
-void ttiw_assignment_release(ttiw_assignment *assignment);
-#define TTIW_SCOPED_ASSIGNMENT __attribute__((cleanup(ttiw_assignment_release)))
-
 /* Hands out up to `most` shots. None are left if the count is 0. */
 void ttiw_campaign_assign(ttiw_campaign *campaign, int64_t most, ttiw_assignment *assignment);
+/* Quick, and never polls, so that a progress callback may call it. */
 ttiw_status ttiw_campaign_record(ttiw_campaign *campaign, const ttiw_assignment *assignment);
+/* Any slow work that the shots recorded so far call for. */
+ttiw_status ttiw_campaign_tidy(ttiw_campaign *campaign);
 /* Adds to a failure's message how much is safe. */
 ttiw_status ttiw_campaign_status(const ttiw_campaign *campaign, ttiw_status status);
 

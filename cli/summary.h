@@ -1,0 +1,14 @@
+/* A job as resolved, in words and in JSON. */
+#ifndef TTIW_SUMMARY_H
+#define TTIW_SUMMARY_H
+
+#include "command.h"
+#include "json.h"
+
+/* Leaves the document open for more. */
+json start_summary(const ttiw_solver *solver, const ttiw_summary *summary);
+void print_summary(const ttiw_solver *solver, const ttiw_summary *summary);
+/* The few lines on standard error that a run starts with. */
+void announce(const ttiw_summary *summary);
+
+#endif

@@ -1,0 +1,20 @@
+/* Values that the operator cannot take: spotting them node by node, and refusing a model that has them. */
+#ifndef TTIW_FAULTS_H
+#define TTIW_FAULTS_H
+
+#include "model/scan.h"
+
+/* One kind for each property's own range, and four for epsilon and delta together. */
+enum { TTIW_FAULTS = TTIW_PROPERTY_COUNT + 4 };
+
+typedef struct ttiw_fault {
+    int64_t count, node[3]; /* The first in memory order of the first tile that has one. */
+    double values[TTIW_PROPERTY_COUNT];
+} ttiw_fault;
+
+/* Counts a node's faults among TTIW_FAULTS of them. True if each of its values is within its own range. */
+bool ttiw_note_faults(const ttiw_model *model, const int64_t node[3], const double *values, ttiw_fault *faults);
+/* Also refuses values that look as if they were in other units. */
+ttiw_status ttiw_judge_faults(const ttiw_model *model, const ttiw_scan *scan, const ttiw_fault *faults);
+
+#endif

@@ -1,0 +1,86 @@
+"""Writes valid files of one kind into ./seeds, for a fuzzer to start from. Its past findings are in findings/."""
+
+import io
+import re
+import struct
+import sys
+from pathlib import Path
+
+import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from support import ROOT, job_text, write_segy  # noqa: E402
+
+VALUES = np.linspace(1500, 2500, 24).reshape(6, 4)
+
+
+def job():
+    yield from (path.read_bytes() for path in (ROOT / "examples").glob("*.ini"))
+    yield job_text({"output.snapshots": "movie.rsf", "output.snapshot_interval": 0.1}).encode("utf-16")
+    section = ""
+    for line in (ROOT / "docs/defaults.ini").read_text().splitlines():  # Each key on its own.
+        section = line if line.startswith("[") else section
+        if setting := re.fullmatch(r"(?:; )?(\w+ = .*)", line):
+            yield f"{section}\n{setting[1]}\n".encode()
+
+
+def table():
+    yield b"x,y,z,shot,amplitude,delay\n10,20,30,1,2,0.1\n50,60,70,2,1,0\n"
+    yield b'\xef\xbb\xbfA title\r\n\r\n"Easting (km)";Northing [ft];Depth;FFID\r\n0,5;1,25;3;1\r\n'
+    yield "x\tz\n1\t2\n# more\n3\t4\n".encode("utf-16")
+    yield b"time (ms),amplitude\n0,0\n2,1\n4,-1\n6,0\n"
+    yield b"0\n1\n-1\n0\n"
+
+
+def traces(name):
+    volume = {(189, "i"): [1, 1, 2, 2, 3, 3], (193, "i"): [1, 2] * 3, (71, "h"): -10}
+    volume |= {(181, "i"): [0, 0, 100, 100, 200, 200], (185, "i"): [0, 100] * 3}
+    shots = {(9, "i"): [1, 1, 1, 2, 2, 2], (73, "i"): [100] * 3 + [300] * 3, (49, "i"): 10, (41, "i"): -20}
+    shots |= {(81, "i"): range(0, 600, 100), (109, "h"): 8}
+    extended = {"binary": {(3501, "B"): 2, (3505, "h"): 1, (3269, "i"): 4}, "text_headers": b"\x40" * 3200}
+    for values, fields, options in [
+        (VALUES, volume, {}),
+        (VALUES, volume, {"order": "<"}),
+        (VALUES, shots, {}),
+        (VALUES[:1], {}, {"order": "<"}),
+        (VALUES, shots, {"code": 1}),
+        (VALUES, volume, {"code": 3} | extended),
+    ]:
+        write_segy(name, values, fields, **options)
+        yield Path(name).read_bytes()
+
+
+def rsf():
+    data = b"\x0c\x0c\x04" + VALUES.astype("<f4").tobytes()
+    yield b'n1=4 d1=0.01 o1=0 unit1="km" label1=Depth n2=6 d2=10 o2=5 data_format="native_float" in="stdin"\n' + data
+    yield b"n1=4 n2=3 n3=2 n4=1 d3=5 o3=1 ttiwave_rotation=30 ttiwave_mirrored=1 data_format=xdr_int in=stdin\n" + data
+    yield b"n1=24 d1=2 unit1=ms o1=-4 data_format=native_float in=stdin\n" + data
+    Path("data").write_bytes(data[3:])
+    yield b"n1=4 n2=3 d1=1 d2=1 data_format=native_double in=data\n"
+
+
+def npy():
+    for values in (
+        VALUES,
+        VALUES.T.astype(">f4"),
+        VALUES.astype("i2").reshape(2, 3, 4),
+        VALUES.ravel(),
+        VALUES[None, None],
+    ):
+        file = io.BytesIO()
+        np.save(file, values)
+        yield file.getvalue()
+
+
+def restart():
+    yield b"ttiwave restart 1\ninput 0000000000000001 the grid\nbegin\non a GPU\ndone 0 00ff\ndone 3 12\ndon"
+    for size in (4, 8):
+        yield b"ttislab\1" + struct.pack("<9q", size, 1, 0, 0, 1, 2, 2, 3, 0) + bytes(16 * size)
+
+
+if __name__ == "__main__":
+    kinds = {"job": job(), "table": table(), "segy": traces("seed.sgy"), "su": traces("seed.su")}
+    kinds |= {"rsf": rsf(), "npy": npy(), "restart": restart()}
+    Path("seeds").mkdir(exist_ok=True)
+    for index, seed in enumerate(kinds[sys.argv[1]]):
+        Path(f"seeds/{index}").write_bytes(seed)

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(client CXX)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ttiwave REQUIRED IMPORTED_TARGET ttiwave)
+add_executable(client client.cpp)
+target_compile_options(client PRIVATE -Wall -Wextra -Wpedantic -Werror)
+target_link_libraries(client PkgConfig::ttiwave)

@@ -1,0 +1,3 @@
+# A project of someone else's, with ttiwave as a subproject.
+project('client', 'cpp')
+executable('client', 'client.cpp', dependencies: dependency('ttiwave', fallback: 'ttiwave'))

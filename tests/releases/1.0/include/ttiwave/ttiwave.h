@@ -1,0 +1,292 @@
+/*
+ * ttiwave: seismic modelling, migration and inversion in tilted transversely isotropic media.
+ *
+ *     context -> job (keys from a file or from calls) -> solver (validated, on a backend) -> traces
+ *
+ * Conventions, for every function here:
+ * - Units are SI. Coordinates are x, y, z with z down.
+ * - A context and everything made from it are used by one thread at a time. Separate contexts are independent.
+ * - A failure returns a status, leaves output arguments untouched and explains itself in ttiw_context_message().
+ * - The library never prints or exits, and leaves the locale, signals and floating-point mode as it found them.
+ * - A struct that begins with struct_size may grow at its end. Set that member to sizeof the struct and zero the rest.
+ *   An older library lowers it to what it has filled in, and refuses a struct that sets members it does not know.
+ * - Destroying NULL does nothing. Destroy a solver and a job before their context.
+ */
+#ifndef TTIWAVE_TTIWAVE_H
+#define TTIWAVE_TTIWAVE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TTIW_VERSION_MAJOR 1
+#define TTIW_VERSION_MINOR 0
+#define TTIW_VERSION_PATCH 0
+
+#define TTIW_API __attribute__((visibility("default")))
+
+/** The version of the library in use, as "major.minor.patch". */
+TTIW_API const char *ttiw_version(void);
+
+/** The numbers are permanent. Treat an unknown one as a failure. */
+typedef int32_t ttiw_status;
+enum {
+    TTIW_OK = 0,
+    TTIW_ERR_INPUT = 1,       /**< An argument, a key or an input file is wrong. Nothing was written. */
+    TTIW_ERR_MEMORY = 2,      /**< The host or the device has too little memory. */
+    TTIW_ERR_UNSUPPORTED = 3, /**< The backend cannot do this, or has no device here. */
+    TTIW_ERR_DEVICE = 4,      /**< The backend failed. The solver can now only be destroyed. */
+    TTIW_ERR_IO = 5,          /**< Reading or writing a file failed part way. */
+    TTIW_ERR_UNSTABLE = 6,    /**< The wavefield stopped being finite. */
+    TTIW_ERR_CANCELLED = 7    /**< The caller asked to stop. */
+};
+
+/** Element types. The value is the size in bytes, and also a bit for masks. */
+enum { TTIW_FLOAT32 = 4, TTIW_FLOAT64 = 8 };
+
+/** Describes an array in the caller's memory. */
+typedef struct ttiw_array {
+    uint32_t struct_size;
+    int32_t type; /**< TTIW_FLOAT32 or TTIW_FLOAT64. */
+    void *data;
+    int64_t rank;     /**< 1 to 3. */
+    int64_t shape[3]; /**< The first `rank` count. */
+    int64_t
+        strides[3]; /**< In elements. All zero means contiguous, last index fastest, and never one value repeated. */
+} ttiw_array;
+
+/* ---- Context ---- */
+
+typedef struct ttiw_context ttiw_context;
+
+enum { TTIW_LOG_WARNING = 1, TTIW_LOG_INFO = 2, TTIW_LOG_DEBUG = 3 };
+
+typedef struct ttiw_progress {
+    uint32_t struct_size;
+    uint32_t reserved;
+    int64_t shots_done, shots; /**< Of the call in progress. */
+    int64_t steps_done, steps; /**< Of the shots in hand. All are 0 while a job is checked. */
+    int64_t shots_in_hand;     /**< How many are being stepped together. */
+} ttiw_progress;
+
+/** Callbacks run on the calling thread and must not call the library on the same context. */
+typedef void (*ttiw_log_fn)(void *user, int32_t level, const char *text);
+/** Returns 0 to go on, anything else to stop with TTIW_ERR_CANCELLED. */
+typedef int32_t (*ttiw_progress_fn)(void *user, const ttiw_progress *progress);
+
+TTIW_API ttiw_status ttiw_context_create(ttiw_context **out);
+TTIW_API void ttiw_context_destroy(ttiw_context *ctx);
+
+/** Explains the latest failure. Never NULL; valid until the next call on ctx, its jobs or its solvers. */
+TTIW_API const char *ttiw_context_message(const ttiw_context *ctx);
+
+/** A NULL callback, the default, is silent. */
+TTIW_API void ttiw_context_set_log(ttiw_context *ctx, ttiw_log_fn callback, void *user);
+TTIW_API void ttiw_context_set_progress(ttiw_context *ctx, ttiw_progress_fn callback, void *user);
+
+/**
+ * While this is non-zero, calls that take time stop with TTIW_ERR_CANCELLED. Alone among these functions, it may be
+ * called from any thread, or a signal handler, while another call is running.
+ */
+TTIW_API void ttiw_context_set_cancelled(ttiw_context *ctx, int32_t cancelled);
+
+/* ---- Job ---- */
+
+/** A set of keys, named "section.key" after the job file. Setting a key again replaces its value. */
+typedef struct ttiw_job ttiw_job;
+
+TTIW_API ttiw_status ttiw_job_create(ttiw_context *ctx, ttiw_job **out);
+TTIW_API void ttiw_job_destroy(ttiw_job *job);
+
+/** Sets the keys that an INI file holds. Paths in it are relative to the file. */
+TTIW_API ttiw_status ttiw_job_load(ttiw_job *job, const char *path);
+
+/** Sets a key from text, spelt as in a job file. A path is relative to the working directory. NULL unsets the key. */
+TTIW_API ttiw_status ttiw_job_set(ttiw_job *job, const char *key, const char *value);
+
+/** Sets a key that takes one or a few numbers, without rounding them through text. */
+TTIW_API ttiw_status ttiw_job_set_numbers(ttiw_job *job, const char *key, const double *values, int64_t count);
+
+/**
+ * Gives an array in place of the file that a key would name.
+ *
+ * A model property is indexed as `model.axes` says, by default [x][y][z] or [x][z]. `source.file` and `receivers.file`
+ * are [n][3], and `source.wavelet` is [n].
+ * The descriptor is copied. The data is borrowed, and only read: it must stay as it is for the life of every solver
+ * made from the job.
+ */
+TTIW_API ttiw_status ttiw_job_set_array(ttiw_job *job, const char *key, const ttiw_array *array);
+
+typedef struct ttiw_key_info {
+    uint32_t struct_size;
+    uint32_t reserved;
+    const char *name;          /**< "section.key". */
+    const char *default_value; /**< NULL if leaving the key out is not the same as giving any value. */
+    const char *example;
+    const char *meaning;
+} ttiw_key_info;
+
+/** Describes the job key of this index, in the order of a job file. Returns 1, or 0 if there is none or info is
+ * unusable. */
+TTIW_API int32_t ttiw_key_describe(int64_t index, ttiw_key_info *info);
+
+/* ---- Backends ---- */
+
+enum { TTIW_DEVICE_CPU = 1, TTIW_DEVICE_GPU = 2, TTIW_DEVICE_OTHER = 3 };
+
+typedef struct ttiw_backend_info {
+    uint32_t struct_size;
+    int32_t device;          /**< The value for `solver.device`; -1 if there is no usable one. */
+    const char *name;        /**< The value for `solver.backend`; NULL if the file is not a loadable plugin. */
+    const char *path;        /**< The plugin's file. */
+    const char *description; /**< NULL if the file is not a loadable plugin. */
+    const char *problem;     /**< Why this entry is unusable. NULL if it is usable; only then is the rest set. */
+    const char *device_name;
+    const char *runtime; /**< Versions of the driver and compiler. */
+    int32_t device_kind; /**< TTIW_DEVICE_*. */
+    int32_t priority;    /**< `solver.backend = auto` takes the highest. */
+    int64_t free_bytes;
+} ttiw_backend_info;
+
+typedef void (*ttiw_backend_fn)(void *user, const ttiw_backend_info *info);
+
+/**
+ * Calls back once for each device of each plugin, and once for each plugin file that is unusable.
+ *
+ * The job supplies `solver.plugin_path` and the [backend.NAME] keys. The strings last until the callback returns.
+ */
+TTIW_API ttiw_status ttiw_job_list_backends(const ttiw_job *job, ttiw_backend_fn callback, void *user);
+
+/* ---- Solver ---- */
+
+typedef struct ttiw_solver ttiw_solver;
+
+/**
+ * Validates the job and its inputs, resolves every `auto` and chooses the backend.
+ *
+ * Reads the whole model, but takes no device memory and writes nothing. The job may be changed or destroyed afterwards.
+ */
+TTIW_API ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out);
+
+/** The same, for migration: the geometry and the sampling are those of `migration.data`, and the outputs are images. */
+TTIW_API ttiw_status ttiw_solver_create_migration(const ttiw_job *job, ttiw_solver **out);
+TTIW_API void ttiw_solver_destroy(ttiw_solver *solver);
+
+/** The job as resolved. Its strings last as long as the solver. Of its figures, only dt_limit follows new parameters.
+ */
+typedef struct ttiw_summary {
+    uint32_t struct_size;
+    int32_t order;
+    int64_t shape[3];
+    int64_t padded_shape[3]; /**< With the absorbing layer. */
+    double spacing[3];
+    double origin[3];
+    double rotation; /**< Degrees from the positions' x axis, toward their y axis, to the grid's x axis. */
+    double dt;
+    double dt_limit; /**< The proven stable bound. */
+    int64_t steps;   /**< Taken for a shot, with those that resampling needs past the record's end. */
+    int64_t samples; /**< Of each trace. Sample k is the pressure at time k * sample_interval. */
+    double sample_interval;
+    int64_t shots;
+    int64_t traces;              /**< Of all shots. */
+    double cells_per_wavelength; /**< For the slowest qP wave, at the wavelet's highest frequency. */
+    double safe_frequency;       /**< The highest that the grid carries within 1% in speed, in Hz. */
+    double dispersion_error;     /**< The worst relative error in qP speed at the peak frequency, as estimated. */
+    int64_t device_bytes;
+    int64_t output_bytes;
+    const char *backend;
+    const char *device_name;
+    const char *scheme;
+    const char *output;      /**< NULL if the job names no output file. */
+    const char *advice;      /**< Changes to the job that would make its answer better, a line each. May be empty. */
+    int64_t wavelet_samples; /**< Of ttiw_parameters.wavelet. */
+    double wavelet_interval;
+    /** Of the forward wavefield: "device", "host" or "checkpoints". It and the rest are 0 until a gradient needs it. */
+    const char *storage;
+    int64_t storage_bytes;
+    int64_t stored_states;
+    double forward_sweeps; /**< How often a gradient takes each forward step, on average. */
+} ttiw_summary;
+
+TTIW_API ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary);
+
+/** The least and greatest value of a property such as "model.vp", as the job gave it, in SI units and degrees. */
+TTIW_API ttiw_status ttiw_solver_range(const ttiw_solver *solver, const char *key, double *least, double *greatest);
+
+/** How many receivers record a shot. Shots count from 0. */
+TTIW_API ttiw_status ttiw_solver_receiver_count(const ttiw_solver *solver, int64_t shot, int64_t *count);
+
+/**
+ * Models one shot into the caller's memory, and blocks until it is done.
+ *
+ * @param traces  Of shape [receivers][samples]. After a failure its contents are unspecified.
+ */
+TTIW_API ttiw_status ttiw_solver_model_shot(ttiw_solver *solver, int64_t shot, const ttiw_array *traces);
+
+/** Models or migrates every shot into the job's files, each of which appears under its name only once it is whole. */
+TTIW_API ttiw_status ttiw_solver_run(ttiw_solver *solver);
+
+/* ---- Inversion ---- */
+
+/**
+ * What traces can be differentiated by. A NULL member takes no part.
+ *
+ * The first four are [nx][ny][nz] in the summary's shape, or [nx][nz] in 2-D, whatever `model.axes` says. Each varies
+ * with the other three held. The time step, the absorbing layer and the weights of `solver.qp_weighting` stay as the
+ * job's own model set them.
+ */
+typedef struct ttiw_parameters {
+    uint32_t struct_size;
+    uint32_t reserved;
+    const ttiw_array *vp, *density, *epsilon;
+    /** sqrt(2 (epsilon - delta) / (f + 2 epsilon)), from 0 to 1, which is not Alkhalifah's eta. At 1 it counts as
+     * fixed. */
+    const ttiw_array *operator_eta;
+    const ttiw_array *wavelet; /**< The job's samples, or its Ricker wavelet at every step. */
+} ttiw_parameters;
+
+/** Stores the present values in the arrays. */
+TTIW_API ttiw_status ttiw_solver_get_parameters(const ttiw_solver *solver, const ttiw_parameters *values);
+
+/** Copies in new values. If any is out of range, or the time step would be unstable, nothing changes. */
+TTIW_API ttiw_status ttiw_solver_set_parameters(ttiw_solver *solver, const ttiw_parameters *values);
+
+/** Born modelling: stores the change in a shot's traces, to first order, for a change in the parameters. */
+TTIW_API ttiw_status ttiw_solver_born_shot(ttiw_solver *solver, int64_t shot, const ttiw_parameters *change,
+                                           const ttiw_array *traces);
+
+/**
+ * The transpose of Born modelling: ADDS to each array the gradient of sum(traces x the shot's modelled traces).
+ *
+ * With the wavelet alone this is adjoint modelling, and needs no forward wavefield. Otherwise that is kept as the
+ * [imaging] keys say. After a failure other than TTIW_ERR_INPUT, the arrays' contents are unspecified.
+ */
+TTIW_API ttiw_status ttiw_solver_adjoint_shot(ttiw_solver *solver, int64_t shot, const ttiw_array *traces,
+                                              const ttiw_parameters *gradient);
+
+/** Replaces modelled traces by a misfit's derivative by them. Returns 0 to go on, anything else to cancel. */
+typedef int32_t (*ttiw_residual_fn)(void *user, int64_t shot, const ttiw_array *traces);
+
+/** Models the shot into `traces`, calls back, and goes on as ttiw_solver_adjoint_shot, with one forward run fewer. */
+TTIW_API ttiw_status ttiw_solver_gradient_shot(ttiw_solver *solver, int64_t shot, const ttiw_array *traces,
+                                               ttiw_residual_fn residual, void *user, const ttiw_parameters *gradient);
+
+/** What the solver has done since it was created. */
+typedef struct ttiw_statistics {
+    uint32_t struct_size;
+    uint32_t reserved;
+    int64_t shots;         /**< Modelled or migrated. */
+    int64_t resumed_shots; /**< Taken over from a run that had stopped. */
+    double node_steps;     /**< Nodes advanced, summed over steps. */
+    double setup_seconds;  /**< Reading and checking the model, and loading it into the backend. */
+    double step_seconds;   /**< In the time loop. */
+} ttiw_statistics;
+
+TTIW_API ttiw_status ttiw_solver_statistics(const ttiw_solver *solver, ttiw_statistics *statistics);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
