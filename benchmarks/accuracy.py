@@ -49,7 +49,7 @@ class Study:
 
 def uniform(solver: Solver) -> Result:
     rock, angles = UniformRock(), np.radians(np.arange(0, 180, 15))
-    offsets = 1000 * np.array([np.cos(angles), np.sin(angles)]).T
+    offsets: Array = 1000.0 * np.array([np.cos(angles), np.sin(angles)]).T
     np.savetxt(solver.folder / "ring.csv", offsets + [0, 1500], delimiter=",")
     keys = [f"model.{name}={value}" for name, value in vars(rock).items()]
     keys += ["grid.shape=2 1 2", "grid.spacing=3000", "boundary.absorbing=0", "time.duration=0.76"]
@@ -57,7 +57,7 @@ def uniform(solver: Solver) -> Result:
     study = Study(
         solver, [*keys, f"receivers.file={solver.folder / 'ring.csv'}"], lambda spacing: [f"grid.resample={spacing}"]
     )
-    expected = np.array([rock.traces(offsets, np.arange(191) * INTERVAL, 20)] * SHOTS)
+    expected = np.array([rock.traces(offsets, np.arange(191.0) * INTERVAL, 20)] * SHOTS)
     return {
         "title": "Uniform, tilted 45°",
         "runs": study.sweep((20, 15, 12, 10, 7.5, 5, 3), (0.9, 0.45, 0.2, 0.1), expected),

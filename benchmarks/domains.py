@@ -38,9 +38,8 @@ def rate(line: list[str]) -> None:
     pairs = [[bench(line, k + 1, *threads[k])["gpts_per_s"] for k in range(2)] for _ in range(PAIRS)]
     ratios = sorted(two / one for one, two in pairs)
     one, two = (statistics.median(rates) for rates in zip(*pairs, strict=True))
-    print(
-        f"one rank {one:.3g} GPts/s, two {two:.3g}: {statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})"
-    )
+    print(f"one rank {one:.3g} GPts/s, two {two:.3g}:", end=" ")
+    print(f"{statistics.median(ratios):.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})")
 
 
 def memory(line: list[str]) -> None:

@@ -24,12 +24,10 @@ from support import (
     write_job,
 )
 
-MPIRUN = (
-    "mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo".split()
-)
-ENVIRONMENT = (
-    {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0"} if "ASAN_OPTIONS" in os.environ else {}
-)  # MPI keeps its own.
+MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+MPIRUN += ["--mca", "oob_tcp_if_include", "lo"]
+# MPI never frees some of its own memory.
+ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0"} if "ASAN_OPTIONS" in os.environ else {}
 
 # With its layer it has 47 x 19 x 18 nodes. Domains end after x = 7, 11, 19, 27 and 31 of the model's nodes.
 ROUGH = {"grid.shape": "39 11 14", "boundary.absorbing": 4, "boundary.free_surface": "yes", "time.steps": 140}

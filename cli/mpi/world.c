@@ -158,10 +158,9 @@ ttiw_status settle_outcome(ttiw_context *ctx, ttiw_status status)
     signal(SIGTERM, SIG_DFL);
     MPI_Request request;
     MPI_Isend(&state.first, sizeof state.first, MPI_BYTE, 0, TAG_ALARM, MPI_COMM_WORLD, &request);
-    for (const double start = ttiw_seconds(); ttiw_seconds() - start < PATIENCE_SECONDS;
-         idle(true)) // NOLINT(*MPI-Checker)
+    for (const double start = ttiw_seconds(); ttiw_seconds() - start < PATIENCE_SECONDS; idle(true))
         MPI_Test(&request, &(int){0}, MPI_STATUS_IGNORE);
-    return status;
+    return status; // NOLINT(clang-analyzer-optin.mpi.MPI-Checker): nobody is listening.
 }
 
 void leave_ranks(int exit_status)

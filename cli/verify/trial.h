@@ -11,8 +11,7 @@ typedef enum { MEDIUM_ROUGH, MEDIUM_UNIFORM, MEDIUM_VTI, MEDIUM_KINDS } medium_k
 
 typedef struct trial_case {
     int64_t shape[3];
-    int order;
-    bool free_surface;
+    int order, free_surface;
     medium_kind medium;
     int32_t states; /* 0 stands for 1. */
     bool imaged, collocated;

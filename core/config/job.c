@@ -27,12 +27,12 @@ ttiw_status ttiw_blame(const ttiw_job *job, ttiw_key key, ttiw_status status)
     return status;
 }
 
-ttiw_status ttiw_missing(const ttiw_job *job, ttiw_key key, const char *advice)
+void ttiw_explain_missing(const ttiw_job *job, ttiw_key key, const char *advice)
 {
     const char *name = ttiw_key_rules[key].name, *dot = strchr(name, '.');
-    return ttiw_refuse(job->ctx, "%s%s%s is missing%s%s; for example, under [%.*s]: %s = %s",
-                       job->file ? job->file : "", job->file ? ": " : "", name, advice ? ": " : "",
-                       advice ? advice : "", (int)(dot - name), name, dot + 1, ttiw_key_rules[key].example);
+    ttiw_set_message(job->ctx, "%s%s%s is missing%s%s; for example, under [%.*s]: %s = %s", job->file ? job->file : "",
+                     job->file ? ": " : "", name, advice ? ": " : "", advice ? advice : "", (int)(dot - name), name,
+                     dot + 1, ttiw_key_rules[key].example);
 }
 
 /* Replaces *value only if the new one is valid. A backend's option has no rule, and is kept as text and as a path. */

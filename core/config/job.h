@@ -34,7 +34,8 @@ ttiw_status ttiw_blame(const ttiw_job *job, ttiw_key key, ttiw_status status);
     (ttiw_set_message((job)->ctx, __VA_ARGS__), ttiw_blame(job, key, TTIW_ERR_INPUT), TTIW_ERR_INPUT)
 
 /* Refuses the job for lacking a key. */
-ttiw_status ttiw_missing(const ttiw_job *job, ttiw_key key, const char *advice);
+void ttiw_explain_missing(const ttiw_job *job, ttiw_key key, const char *advice);
+#define ttiw_missing(job, key, advice) (ttiw_explain_missing(job, key, advice), TTIW_ERR_INPUT)
 
 static inline const ttiw_value *ttiw_job_value(const ttiw_job *job, ttiw_key key)
 {

@@ -20,6 +20,8 @@ static ttiw_status call_back(void *argument)
 
 static ttiw_status add_gradient(ttiw_solver *solver, request r, const ttiw_parameters *gradient)
 {
+    if (!solver)
+        return TTIW_ERR_INPUT;
     ttiw_adjoint_run run = {.shots_wanted = 1, .make_residuals = r.residual ? call_back : NULL, .argument = &r};
     TTIW_TRY(ttiw_import_traces(solver, r.shot, r.traces, &run.traces));
     r.ctx = solver->ctx;

@@ -19,9 +19,10 @@
 #define TTIW_INDEPENDENT
 #endif
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the index.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the index.
 #define TTIW_FOR_RUN(index, run)                                                                                       \
     TTIW_INDEPENDENT for (int index = 0; (index) < (TTIW_RUN > 1 ? (run).count : 1); (index)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct ttiw_run {
     int x, y, z, count;

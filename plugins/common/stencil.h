@@ -65,9 +65,10 @@ TTIW_HOST_FN int ttiw_mirrored_flux(ttiw_stencil stencil, int z)
 
 #define TTIW_FIRST_TERM(scheme) ((scheme) == TTIW_SCHEME_COLLOCATED ? TTIW_TERM_CENTRED : TTIW_TERM_STAGGERED)
 #define TTIW_LAST_TERM(scheme) ((scheme) == TTIW_SCHEME_COLLOCATED ? TTIW_TERM_HIGH_PASS : TTIW_TERM_STAGGERED)
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the term.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares the term.
 #define TTIW_FOR_EACH_TERM(term, scheme)                                                                               \
     for (int term = TTIW_FIRST_TERM(scheme); (term) <= TTIW_LAST_TERM(scheme); (term)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* For a spacing of 1. The high-pass weights are those of 0.056 d^5 - 0.006 d^7, and the others are Taylor's. */
 static inline double ttiw_stencil_weight(ttiw_stencil stencil, int j)

@@ -1,6 +1,5 @@
 """Seismic modelling, migration and inversion in tilted transversely isotropic media. `ttiwave.torch` adds autograd."""
 
-from ._library import library as _c_library
 from ._errors import (
     CancelledError,
     DeviceError,
@@ -11,6 +10,7 @@ from ._errors import (
     UnstableError,
     UnsupportedError,
 )
+from ._library import library as _c_library
 from ._solver import Solver, Summary, migrate
 from ._thomsen import delta_from_operator_eta, operator_eta_from_delta, thomsen_gradients
 

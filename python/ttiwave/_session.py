@@ -16,23 +16,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import LogCallback, describe, library
 from ._errors import BY_STATUS, Error, InputError
+from ._library import LogCallback, describe, library
 
 _LEVELS = {1: logging.WARNING, 2: logging.INFO}
 _WAKE_SECONDS = 0.1  # A signal that another thread receives does not wake the main one.
 
 
-@LogCallback
-def _log(_user: int, level: int, text: bytes) -> None:
+def _pass_on_log(_user: int, level: int, text: bytes) -> None:
     logging.getLogger("ttiwave").log(_LEVELS.get(level, logging.DEBUG), "%s", text.decode(errors="replace"))
+
+
+_log = LogCallback(_pass_on_log)
 
 
 def as_floats(values: Any, name: str) -> NDArray[Any]:
     array = np.asarray(values)
-    if array.dtype.kind not in "fiu" or np.ma.is_masked(values):
+    if array.dtype.kind not in "fiu" or (isinstance(values, np.ma.MaskedArray) and np.any(values.mask)):
         raise InputError(f"{name} must hold real numbers, none of them masked")
-    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, "CA")
+    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
 
 
 def _as_text(key: str, value: Any) -> bytes | None:

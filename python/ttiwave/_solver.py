@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _library
+from ._errors import CancelledError, InputError
 from ._library import PARAMETERS, describe, describe_parameters, library
 from ._session import Session, as_floats
-from ._errors import CancelledError, InputError
 
 Array = NDArray[np.floating[Any]]
 Job = str | os.PathLike[str] | Mapping[str, Any]
@@ -96,9 +96,9 @@ def migrate(job: Job, keys: Mapping[str, Any] | None = None) -> Summary:
 class Solver:
     """`job` is a job file, or a mapping such as {"model.vp": array, "time.duration": 2}; `keys` override it.
 
-    The parameters are "vp", "density", "epsilon" and "operator_eta", in SI units and shaped [x, y, z] or in 2-D [x, z], and
-    "wavelet". Shots count from 0, and traces are [receiver, sample]. Results have the type `dtype`; the backend
-    computes in its own, which is float64 only for "reference".
+    The parameters are "vp", "density", "epsilon" and "operator_eta", in SI units and shaped [x, y, z] or in 2-D
+    [x, z], and "wavelet". Shots count from 0, and traces are [receiver, sample]. Results have the type `dtype`; the
+    backend computes in its own, which is float64 only for "reference".
     """
 
     def __init__(self, job: Job, keys: Mapping[str, Any] | None = None, *, dtype: DTypeLike = np.float32) -> None:

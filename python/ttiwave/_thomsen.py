@@ -37,7 +37,7 @@ def delta_from_operator_eta(operator_eta: ArrayLike, *, epsilon: ArrayLike, f: A
 def thomsen_gradients(
     gradients: Mapping[str, ArrayLike], *, epsilon: ArrayLike, operator_eta: ArrayLike, f: ArrayLike = USUAL_F
 ) -> dict[str, Array]:
-    """From gradients by "epsilon" and "operator_eta" to those by "epsilon" and "delta", which are NaN where eta is 0."""
+    """From gradients by "epsilon" and "operator_eta" to those by "epsilon" and "delta", both NaN where eta is 0."""
     by_epsilon, by_eta = _floats(gradients["epsilon"], gradients["operator_eta"])
     epsilon, eta, f = _floats(epsilon, operator_eta, f)
     by_delta = -by_eta / (np.where(eta > 0, eta, np.nan) * (f + 2 * epsilon))
