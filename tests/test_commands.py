@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from interface import flags
 from support import BUILD, COMMAND, ROOT, as_json, error, model, refusal, require, ttiwave, write_job
 
-COMMANDS = ["run", "check", "bench", "compare", "backends", "verify", "defaults", "info", "convert", "plot"]
+COMMANDS = ["run", "migrate", "check", "bench", "compare", "backends", "verify", "defaults", "info", "convert", "plot"]
 
 
 def test_help_and_version():
@@ -20,6 +21,12 @@ def test_help_and_version():
     assert all(
         f"  {name} " in ttiwave("--help").stdout and "--json" in ttiwave(name, "--help").stdout for name in COMMANDS
     )
+
+
+def test_the_man_page_has_every_command_and_flag():
+    page = (ROOT / "docs/ttiwave.1").read_text().replace("\\-", "-")
+    promised = {word for line in flags() for word in line.split()[1:]}
+    assert set(COMMANDS) < promised <= set(re.findall(r"[-\w]+", page))
 
 
 @pytest.mark.parametrize(
@@ -146,9 +153,9 @@ def test_a_moved_installation_runs_and_embeds_with_pkg_config_alone(tmp_path):
     assert error(np.load("out.npy"), expected) == 0
 
     environment = os.environ | {"PKG_CONFIG_PATH": str(next(prefix.rglob("pkgconfig")))}
-    flags = f"$(pkg-config --define-variable=prefix={prefix} --cflags --libs ttiwave)"
+    options = f"$(pkg-config --define-variable=prefix={prefix} --cflags --libs ttiwave)"
     subprocess.run(
-        f"cc -Wall -Wextra -Werror {ROOT}/examples/embed.c {flags} -o embed", shell=True, env=environment, check=True
+        f"cc -Wall -Wextra -Werror {ROOT}/examples/embed.c {options} -o embed", shell=True, env=environment, check=True
     )
     times = re.findall(r"at ([\d.]+) s", subprocess.run(["./embed"], capture_output=True, text=True, check=True).stdout)
     assert len(times) == 4 and 2000 < 600 / (float(times[3]) - float(times[0])) < 2000 * 1.4**0.5

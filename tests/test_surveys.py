@@ -150,6 +150,7 @@ def test_segyio_reads_our_gathers(ending):
         "receivers.moving": None,
     }
     assert error(model(job | records), expected) < 1e-6
+    assert error(model(job | records | {"receivers.file": None}), expected) < 1e-6
     other = "su" if ending == "sgy" else "sgy"
     ttiwave("convert", f"out.{ending}", f"copy.{other}")
     first, second = as_json("info", f"out.{ending}"), as_json("info", f"copy.{other}")

@@ -1,4 +1,4 @@
-"""Writes valid files of one kind into ./seeds, for a fuzzer to start from. Its past findings are in findings/."""
+"""Writes valid files of one kind into ./seeds, for a fuzzer to start from."""
 
 import io
 import re
