@@ -6,12 +6,13 @@ from support import BUILD, ROOT
 os.environ["TTIWAVE_LIBRARY"] = str(BUILD / "libttiwave.so")
 os.environ["PYTHONPATH"] = str(ROOT / "python")
 os.environ["OMP_WAIT_POLICY"] = "passive"  # Tests run side by side, and share the cores.
+os.environ["POCL_CACHE_DIR"] = str(BUILD / "pocl-cache")  # Its compiler is slow, so they share that too.
+os.environ["POCL_WORK_GROUP_SPECIALIZATION"] = "0"
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["POCL_CACHE_DIR"] = str(tmp_path_factory.mktemp("pocl"))
     os.environ.pop("TTIWAVE_PLUGIN_PATH", None)
 
 

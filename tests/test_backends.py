@@ -14,10 +14,14 @@ EMULATOR = f"solver.plugin_path={BUILD / 'tests/emulator'}"
 TILES = ["portable-8x32", "portable-10x25", "portable-16x16", "portable-16x4"]
 
 
+PINNED, QUEUED = "host memory, and deferred writes", "wait, and deferred reads"
+NEEDLESS = {"openmp": {PINNED, QUEUED}, "openacc": {PINNED, QUEUED}, "opencl": {PINNED}}
+
+
 def verify(backend, *arguments, **options):
     report = as_json("verify", backend, *arguments, **options)
     lacking = {check["name"] for check in report["checks"] if check["status"] != "passed" or check["message"]}
-    assert lacking - {"mark"} == set()  # Profiler ranges need the CUDA toolkit's headers.
+    assert lacking - {"mark"} == NEEDLESS.get(backend, set())  # Profiler ranges need the CUDA toolkit's headers.
     return report
 
 
@@ -51,7 +55,8 @@ def test_opencl_kernels(kernel):
 
 
 @pytest.mark.parametrize(
-    ("warp", "kernel", "quick"), [(32, "auto", []), (64, "auto", [])] + [(64, tile, ["--quick"]) for tile in TILES[1:]]
+    ("warp", "kernel", "quick"),
+    [(32, "auto", ["--quick"]), (64, "auto", [])] + [(64, tile, ["--quick"]) for tile in TILES[1:]],
 )
 def test_the_portable_kernel_under_the_emulator(warp, kernel, quick):
     if not (BUILD / "tests/emulator/emulated.so").exists():

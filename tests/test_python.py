@@ -72,7 +72,7 @@ def test_the_structs_are_the_headers():
         (lambda s: s.misfit(s.model()), "5 gathers for 1 shot"),
         (lambda s: s.misfit([np.zeros(300)]), "has the shape"),
         (lambda s: s.gradient(lambda shot, traces: s.model()), "callback cannot use"),
-        (lambda s: ttiwave.operator_eta_from_delta(0.3, 0.1), "from -f/2 to epsilon"),
+        (lambda s: ttiwave.operator_eta_from_delta(0.3, epsilon=0.1), "from -f/2 to epsilon"),
     ],
 )
 def test_bad_input_is_an_exception_and_the_solver_lives_on(call, message):

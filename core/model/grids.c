@@ -62,7 +62,8 @@ static ttiw_status refuse_mismatch(const ttiw_model *model, int property, int fi
     return ttiw_reject(model->job, model->keys[property],
                        "its %s%.*s is %.10g, but that of %s is %.10g; put the files on one "
                        "grid, or set %s if their headers are wrong",
-                       what, axis >= 0, axis >= 0 ? &"xyz"[axis] : "", own, name_of(model, first), firsts, key);
+                       what, axis >= 0, (const char[]){"xyz"[TTIW_MAX(axis, 0)], 0}, own, name_of(model, first), firsts,
+                       key);
 }
 
 static ttiw_status settle_spacing(ttiw_model *model)
