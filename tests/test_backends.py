@@ -50,8 +50,9 @@ def test_gpu_kernels(backend, kernel):
 
 @pytest.mark.parametrize("kernel", ["two-pass", "portable"])
 def test_opencl_kernels(kernel):
+    """A GPU takes the portable kernel through every check anyway, and a CPU takes a minute to compile all its forms."""
     require("opencl")
-    verify("opencl", f"backend.opencl.kernel={kernel}")
+    verify("opencl", f"backend.opencl.kernel={kernel}", *(["--quick"] if kernel == "portable" else []))
 
 
 @pytest.mark.parametrize(

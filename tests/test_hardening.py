@@ -52,6 +52,8 @@ def test_every_allocation_can_fail(task, output, changes):
     np.save("density.npy", np.full((12, 9), 1100.0))
     Path("wavelet.csv").write_text("time,amplitude\n0,0\n0.004,1\n0.008,-1\n0.012,0\n")
     compile_plugin("plugins/minimal.so")
+    if task == "invert":  # Each step allocates, so the time goes as the square of their number.
+        changes = changes | {"time.steps": 8, "output.sample_interval": 0.0003, "output.snapshots": None}
     ttiwave("run", write_job(TINY | receivers_at([(10, 0, 15), (55, 0, 15)]) | changes))
     Path("lib/ttiwave").mkdir(parents=True)  # Without the GPU plugins, whose drivers would fail for their own reasons.
     shutil.copy(BUILD / "libttiwave.so.1", "lib")

@@ -8,12 +8,14 @@ if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {'avx2': ['-mavx2', '-mfma'], 'avx512': ['-mavx512f', '-mavx512dq', '-mfma']}
 endif
 
+# Sanitized kernels take minutes to compile, and all sets share one source, so only the baseline's are.
+unsanitized = get_option('b_sanitize') == 'none' ? [] : ['-fno-sanitize=all']
 openmp_kernels = []
 foreach isa, flags : instruction_sets
   openmp_kernels += static_library(
     'openmp_' + isa,
     files('fused.c', 'kernels.c'),
-    c_args: ['-DTTIW_ISA=' + isa, '-fopenmp-simd'] + flags,
+    c_args: ['-DTTIW_ISA=' + isa, '-fopenmp-simd'] + flags + (isa == 'baseline' ? [] : unsanitized),
     include_directories: plugin_include,
     gnu_symbol_visibility: 'hidden',
     pic: true,
