@@ -102,6 +102,7 @@ def test_a_size_that_the_file_cannot_hold_is_refused_before_it_is_allocated(key)
         (["receivers.patch=0 0 50 400 0 50 100000 100000"], "100000000"),
         (["source.line=0 0 50 400 0 50 1e9"], "100000000"),
         (["grid.resample=1e-9"], "grid.resample"),
+        (["grid.shape=20000 20000 20000", "parallel.domains=2", "boundary.aperture=1e9"], "2^30"),
         (["boundary.absorbing=auto", "source.frequency=1e-4"], "check the units"),
     ],
 )

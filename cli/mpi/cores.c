@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "mpi/ranks.h"
 
 /* Unasked, Open MPI binds each of two ranks to a single core, and each of more to a socket. */
@@ -18,16 +19,11 @@ static bool is_bound_unasked(void)
     return getenv("OMPI_MCA_orte_bound_at_launch");
 }
 
-static long read_topology(int cpu, const char *name, long otherwise)
+static int64_t read_topology(int cpu, const char *name, int64_t otherwise)
 {
-    char text[128];
-    snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return otherwise;
-    long value = fgets(text, sizeof text, file) ? strtol(text, NULL, 10) : otherwise;
-    fclose(file);
-    return value;
+    char path[128];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/%s", cpu, name);
+    return ttiw_read_count(path, "", otherwise);
 }
 
 static int compare_places(const void *a, const void *b)

@@ -34,10 +34,10 @@ static ttiw_status combine(const ttiw_group *group, ttiw_combination how, void *
 static MPI_Request exchanges[4];
 static int exchange_count;
 
-/* Both fields of a border make whole units of eight bytes. That allows 16 GB, which is more than any plane has. */
+/* Both fields of a border make whole units of eight bytes, and ttiw_check_domains keeps their count within an int. */
 static int units(int64_t bytes)
 {
-    return (int)TTIW_MIN(bytes / 8, INT_MAX);
+    return (int)(bytes / 8);
 }
 
 static ttiw_status start_exchange(const ttiw_group *group, const ttiw_parcels sides[2])

@@ -116,6 +116,7 @@ ttiw_status muster(const ttiw_solver *solver)
             return ttiw_refuse(ctx, "one shot cannot be shared by %s and %s; name one backend", head->device,
                                members[rank].device);
     }
-    list_devices(members, ctx->world->size);
+    if (ctx->world->rank == 0)
+        list_devices(members, ctx->world->size);
     return domains > 1 ? form_crews(ctx, domains) : TTIW_OK;
 }

@@ -30,7 +30,6 @@ static struct {
     ttiw_status (*attend)(void *argument);
     void *argument;
     double attended;
-    bool attending;
     bool abandoned; /* Requests are left open on memory that may be freed, so MPI must not be let progress. */
     failure first;
 } state;
@@ -78,7 +77,6 @@ static void note_failure(ttiw_status status)
 
 static void attend(void)
 {
-    state.attending = true;
     if (state.attend)
         note_failure(state.attend(state.argument));
     int alarmed = 0;
@@ -87,12 +85,11 @@ static void attend(void)
         MPI_Recv(&state.first, sizeof state.first, MPI_BYTE, MPI_ANY_SOURCE, TAG_ALARM, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
     state.attended = ttiw_seconds();
-    state.attending = false;
 }
 
 bool attend_to_ranks(void)
 {
-    if (!state.ctx || state.world.group.rank > 0 || state.attending)
+    if (!state.ctx || state.world.group.rank > 0)
         return false;
     if (state.first.status == TTIW_OK && ttiw_seconds() - state.attended >= ATTENTION_SECONDS)
         attend();

@@ -12,8 +12,7 @@ typedef struct palette {
     bool swings;
 } palette;
 
-/* Both scales change steadily in lightness away from their start or centre, so they survive grey print and colour
- * blindness. */
+/* Lightness changes steadily from a scale's start or centre, so that it survives grey print and colour blindness. */
 static uint32_t colour_of(const palette *p, double value)
 {
     enum { STOPS = 5, MISSING = 0xb0b0b0 };

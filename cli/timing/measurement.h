@@ -47,8 +47,7 @@ void put_measurement(json *out, const measurement *m);
 
 /* ---- benchmark.c ---- */
 
-/* The standard benchmark, with the invocation's overrides and the `which`th of its shapes. Destroy it even if this
- * fails. */
+/* With the invocation's overrides and the `which`th of its shapes. Destroy the job even if this fails. */
 ttiw_status benchmark_job(const invocation *call, int which, ttiw_job **job);
 /* Takes exactly the job's steps if it sets them itself, and checks one more. */
 ttiw_status time_benchmark(ttiw_solver *solver, measurement *m, bool steps_given);

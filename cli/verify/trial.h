@@ -5,7 +5,7 @@
 #include "command.h"
 #include "solver/solver.h"
 
-#define FIELDS 4
+#define FIELDS TTIW_STATE_FIELDS
 
 typedef enum { MEDIUM_ROUGH, MEDIUM_UNIFORM, MEDIUM_VTI, MEDIUM_KINDS } medium_kind;
 

@@ -36,8 +36,8 @@ ttiw_point ttiw_point_in_window(const ttiw_window *window, const double node[3],
     const int64_t *shape = whole.hi;
     ttiw_point point = {.p_weight = 1};
     for (int a = 0; a < 3; a++)
-        weigh_axis(shape[a] > 1 ? node[a] - (double)(ttiw_window_start(window, a) - window->trim[a][0]) : 0, shape[a],
-                   linear, a == 2 && window->free_surface, &point, a);
+        weigh_axis(shape[a] > 1 ? node[a] - (double)ttiw_untrimmed_start(window, a) : 0, shape[a], linear,
+                   a == 2 && window->free_surface, &point, a);
     return point;
 }
 

@@ -6,6 +6,8 @@
 
 #include "config/job.h"
 
+enum { TTIW_STATE_FIELDS = TTIW_FIELD_M_OTHER + 1 };
+
 typedef struct ttiw_binding {
     ttiw_host host; /* First, so that a service can find the rest. */
     const ttiw_job *job;

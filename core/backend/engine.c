@@ -7,7 +7,7 @@
 #include "base/system.h"
 #include "model/tiles.h"
 
-enum { PIECE_NODES = 1 << 18, FIELDS = TTIW_FIELD_M_OTHER + 1 };
+enum { PIECE_NODES = 1 << 18 };
 
 ttiw_status ttiw_engine_status(const ttiw_engine *engine, ttiw_status status)
 {
@@ -104,34 +104,37 @@ ttiw_status ttiw_engine_load(ttiw_engine *engine, const ttiw_window *window, tti
     return status;
 }
 
+static ttiw_status transfer(const ttiw_engine *engine, bool writes, ttiw_transfer what, const ttiw_view *view)
+{
+    engine = holder(engine, what.field);
+    what.flags = engine->table->wait ? what.flags : 0;
+    return ttiw_engine_status(engine, (writes ? engine->table->write : engine->table->read)(engine->plan, &what, view));
+}
+
 ttiw_status ttiw_engine_write(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
                               const ttiw_view *from)
 {
-    engine = holder(engine, field);
-    ttiw_transfer transfer = {sizeof transfer, 0, state, field, *box};
-    return ttiw_engine_status(engine, engine->table->write(engine->plan, &transfer, from));
+    return transfer(engine, true, (ttiw_transfer){sizeof(ttiw_transfer), 0, state, field, *box}, from);
 }
 
 ttiw_status ttiw_engine_read(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
                              const ttiw_view *to)
 {
-    engine = holder(engine, field);
-    ttiw_transfer transfer = {sizeof transfer, 0, state, field, *box};
-    return ttiw_engine_status(engine, engine->table->read(engine->plan, &transfer, to));
-}
-
-ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
-                                   const ttiw_view *to)
-{
-    ttiw_transfer transfer = {sizeof transfer, engine->table->wait ? TTIW_TRANSFER_DEFERRED : 0, state, field, *box};
-    return ttiw_engine_status(engine, engine->table->read(engine->plan, &transfer, to));
+    return transfer(engine, false, (ttiw_transfer){sizeof(ttiw_transfer), 0, state, field, *box}, to);
 }
 
 ttiw_status ttiw_engine_write_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
                                     const ttiw_view *from)
 {
-    ttiw_transfer transfer = {sizeof transfer, engine->table->wait ? TTIW_TRANSFER_DEFERRED : 0, state, field, *box};
-    return ttiw_engine_status(engine, engine->table->write(engine->plan, &transfer, from));
+    return transfer(engine, true, (ttiw_transfer){sizeof(ttiw_transfer), TTIW_TRANSFER_DEFERRED, state, field, *box},
+                    from);
+}
+
+ttiw_status ttiw_engine_read_later(const ttiw_engine *engine, int32_t state, int32_t field, const ttiw_box *box,
+                                   const ttiw_view *to)
+{
+    return transfer(engine, false, (ttiw_transfer){sizeof(ttiw_transfer), TTIW_TRANSFER_DEFERRED, state, field, *box},
+                    to);
 }
 
 ttiw_status ttiw_engine_allocate_host(const ttiw_engine *engine, size_t size, void **memory)
@@ -175,9 +178,9 @@ ttiw_status ttiw_engine_zero(const ttiw_engine *engine, ttiw_states states)
         return ttiw_engine_status(engine, engine->table->zero(engine->plan, states));
     ttiw_box whole = ttiw_whole_box(engine->problem.shape);
     ttiw_view zeros = {sizeof zeros, TTIW_FLOAT64, &(double){0}};
-    for (int64_t k = 0; k < (int64_t)states.count * FIELDS; k++)
-        TTIW_TRY(
-            ttiw_engine_write(engine, states.first + (int32_t)(k / FIELDS), (int32_t)(k % FIELDS), &whole, &zeros));
+    for (int64_t k = 0; k < (int64_t)states.count * TTIW_STATE_FIELDS; k++)
+        TTIW_TRY(ttiw_engine_write(engine, states.first + (int32_t)(k / TTIW_STATE_FIELDS),
+                                   (int32_t)(k % TTIW_STATE_FIELDS), &whole, &zeros));
     return TTIW_OK;
 }
 
@@ -190,7 +193,7 @@ static ttiw_status copy_through_host(const ttiw_engine *to, int32_t to_state, co
     ttiw_box whole = ttiw_whole_box(to->problem.shape);
     for (ttiw_box piece = {0}; ttiw_next_piece(&whole, PIECE_NODES, &piece);) {
         ttiw_view view = ttiw_packed_view(&piece, TTIW_FLOAT64, values);
-        for (int32_t field = 0; field < FIELDS; field++) {
+        for (int32_t field = 0; field < TTIW_STATE_FIELDS; field++) {
             TTIW_TRY(ttiw_engine_read(from, from_state, field, &piece, &view));
             TTIW_TRY(ttiw_engine_write(to, to_state, field, &piece, &view));
         }

@@ -7,8 +7,6 @@
 #include "backend/discovery.h"
 #include "base/text.h"
 
-enum { ARRAYS_A_STATE = 4 };
-
 void ttiw_adapt_problem(const ttiw_binding *binding, ttiw_problem *problem)
 {
     problem->type = binding->table.types & TTIW_FLOAT32 ? TTIW_FLOAT32 : TTIW_FLOAT64;
@@ -21,7 +19,7 @@ ttiw_status ttiw_estimate_bytes(ttiw_binding *binding, const ttiw_problem *probl
     ttiw_problem adapted = *problem;
     ttiw_adapt_problem(binding, &adapted);
     double nodes = (double)problem->shape[0] * (double)problem->shape[1] * (double)problem->shape[2];
-    double guess = nodes * adapted.type * (ARRAYS_A_STATE * (double)problem->states + TTIW_PROPERTY_COUNT);
+    double guess = nodes * adapted.type * (TTIW_STATE_FIELDS * (double)problem->states + TTIW_PROPERTY_COUNT);
     if (guess > 0x1p52) /* So that no plugin need fear overflow. */
         return ttiw_fail(binding->job->ctx, TTIW_ERR_MEMORY, "%.3g nodes need about %.3g GB, more than any device has",
                          nodes, guess / 1e9);

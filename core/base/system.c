@@ -95,18 +95,18 @@ static bool read_labelled(const char *path, const char *label, char *value, size
     return found;
 }
 
-static int64_t read_count(const char *path, const char *label)
+int64_t ttiw_read_count(const char *path, const char *label, int64_t otherwise)
 {
     char value[64];
-    return read_labelled(path, label, value, sizeof value) ? strtoll(value, NULL, 10) : 0;
+    return read_labelled(path, label, value, sizeof value) ? strtoll(value, NULL, 10) : otherwise;
 }
 
 int64_t ttiw_free_host_bytes(void)
 {
-    int64_t available = 1024 * read_count("/proc/meminfo", "MemAvailable");
-    int64_t limit = read_count("/sys/fs/cgroup/memory.max", "");
+    int64_t available = 1024 * ttiw_read_count("/proc/meminfo", "MemAvailable", 0);
+    int64_t limit = ttiw_read_count("/sys/fs/cgroup/memory.max", "", 0);
     if (limit > 0)
-        available = TTIW_MIN(available, TTIW_MAX(1, limit - read_count("/sys/fs/cgroup/memory.stat", "anon ")));
+        available = TTIW_MIN(available, TTIW_MAX(1, limit - ttiw_read_count("/sys/fs/cgroup/memory.stat", "anon ", 0)));
     return available;
 }
 

@@ -23,6 +23,9 @@ bool ttiw_start_thread(pthread_t *thread, void *(*body)(void *argument), void *a
 void ttiw_parallel_for(int workers, int64_t count, void (*body)(void *argument, int worker, int64_t index),
                        void *argument);
 
+/* The number after `label` in one of the kernel's text files. */
+int64_t ttiw_read_count(const char *path, const char *label, int64_t otherwise);
+
 /* What can be allocated without swapping, within any container's limit. 0 if unknown. */
 int64_t ttiw_free_host_bytes(void);
 

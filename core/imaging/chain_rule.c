@@ -57,8 +57,7 @@ static ttiw_read_result read_tile(void *argument, const ttiw_tile *tile)
 /* The model's node whose values a window's node has. */
 static int64_t model_node(const ttiw_window *window, int axis, int64_t node)
 {
-    return TTIW_MAX(
-        0, TTIW_MIN(node + window->inner.lo[axis] - window->layer[axis][0], window->model->grid.shape[axis] - 1));
+    return TTIW_MAX(0, TTIW_MIN(node + ttiw_window_start(window, axis), window->model->grid.shape[axis] - 1));
 }
 
 #define IN_MODEL(window, node)                                                                                         \

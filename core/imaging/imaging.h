@@ -18,8 +18,7 @@ ttiw_status ttiw_refuse_parameter(ttiw_context *ctx, int property, const int64_t
                                   const char *rule);
 /* Refuses values that are not finite. */
 ttiw_status ttiw_check_parameters(const ttiw_solver *solver, const ttiw_parameter_views *values);
-/* Gives the sampling its own samples: the wavelet view's if `copied`, and otherwise zeros. Release it even if this
- * fails. */
+/* The sampling, with the wavelet view's samples if `copied`, and otherwise zeros. Release it even if this fails. */
 ttiw_status ttiw_wavelet_of_views(ttiw_context *ctx, const ttiw_parameter_views *views, bool copied,
                                   ttiw_wavelet *wavelet);
 

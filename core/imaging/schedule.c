@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* The most frames that some slots serve if none is advanced more than `sweeps` times: C(slots + 1 + sweeps, sweeps)
- * - 1. */
+/* The most frames that the slots serve in this many sweeps: C(slots + 1 + sweeps, sweeps) - 1. */
 static double capacity(int64_t slots, int64_t sweeps)
 {
     double binomial = 1;

@@ -17,7 +17,7 @@
 #define SAFE_CYCLES 0.4      /* Between frames, at the highest frequency. Above 0.5, a product of two fields aliases. */
 
 enum { AUTO, ON_DEVICE, ON_HOST, CHECKPOINTS };
-enum { FIELDS = 4, MOST_SLOTS = 1 << 20 };
+enum { MOST_SLOTS = 1 << 20 };
 
 const char *ttiw_storage_name(const ttiw_storage *storage)
 {
@@ -63,7 +63,7 @@ static ttiw_status weigh_up(ttiw_solver *solver, ttiw_storage *device, ttiw_stor
     problem.states++;
     TTIW_TRY(ttiw_estimate_bytes(backend, &problem, &one_more));
     ttiw_adapt_problem(backend, &problem);
-    host->slot_bytes = problem.shape[0] * problem.shape[1] * problem.shape[2] * FIELDS * problem.type;
+    host->slot_bytes = problem.shape[0] * problem.shape[1] * problem.shape[2] * TTIW_STATE_FIELDS * problem.type;
     device->slot_bytes = TTIW_MAX(one_more - working, host->slot_bytes);
 
     TTIW_TRY(ttiw_use_device(backend, backend->device_index));

@@ -49,8 +49,7 @@ ttiw_read_result ttiw_model_read_stored(const ttiw_model *model, const ttiw_box 
 /* The job's properties, with damping in place of Q, on the computed grid. */
 ttiw_read_result ttiw_model_read_sampled(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
 
-/* The operator's properties, on the computed grid, without updates. Wanting any, want vp; wanting eta, want epsilon and
- * f. */
+/* The operator's, on the computed grid, without updates. Wanting any, want vp; wanting eta, want epsilon and f. */
 ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
 /* In place: makes water isotropic, turns delta into eta, and the azimuth into the grid's convention. */
 void ttiw_model_convert(const ttiw_model *model, int64_t nodes, const ttiw_properties *out);

@@ -75,9 +75,14 @@ void ttiw_window_shape(const ttiw_window *window, int64_t shape[3])
         shape[a] = ttiw_box_length(&held, a);
 }
 
+int64_t ttiw_untrimmed_start(const ttiw_window *window, int axis)
+{
+    return window->inner.lo[axis] - window->layer[axis][0];
+}
+
 int64_t ttiw_window_start(const ttiw_window *window, int axis)
 {
-    return window->inner.lo[axis] - window->layer[axis][0] + window->trim[axis][0];
+    return ttiw_untrimmed_start(window, axis) + window->trim[axis][0];
 }
 
 ttiw_box ttiw_box_in_window(const ttiw_window *window, ttiw_box box)

@@ -18,8 +18,9 @@ ttiw_status ttiw_window_of_model(const ttiw_model *model, const ttiw_scan *scan,
 
 /* A window's nodes and boxes leave out what is trimmed, unless they are said to be of the whole window. */
 void ttiw_window_shape(const ttiw_window *window, int64_t shape[3]);
-/* The model's node at the window's node 0. */
+/* The model's node at the window's node 0, and at the whole window's. */
 int64_t ttiw_window_start(const ttiw_window *window, int axis);
+int64_t ttiw_untrimmed_start(const ttiw_window *window, int axis);
 
 /* In the whole window's nodes: all of them, and those that are left after trimming. */
 ttiw_box ttiw_untrimmed_box(const ttiw_window *window);

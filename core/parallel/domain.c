@@ -3,16 +3,13 @@
 
 #include <string.h>
 
+#define MOST_HALO_NODES 0x1p30 /* MPI counts in ints. */
+
 /* Kernels march along x, and its planes are contiguous, so y is cut only if it is much longer. */
 int ttiw_cut_axis(const ttiw_window *window)
 {
     const ttiw_box whole = ttiw_untrimmed_box(window);
     return 2 * whole.hi[1] >= 3 * whole.hi[0];
-}
-
-static int64_t halo_depth(const ttiw_solver *solver)
-{
-    return ttiw_step_reach(ttiw_solver_scheme(solver));
 }
 
 static ttiw_box slab(const ttiw_solver *solver, const ttiw_window *window, int index)
@@ -30,12 +27,16 @@ ttiw_status ttiw_check_domains(const ttiw_solver *solver)
     for (int64_t k = 0; k < windows && ttiw_domain_count(solver) > 1; k++) {
         const ttiw_window window = ttiw_window_of_shot(solver, &solver->survey.shots[k]);
         const int axis = ttiw_cut_axis(&window);
-        const int64_t length = ttiw_untrimmed_box(&window).hi[axis], most = TTIW_MAX(1, length / halo_depth(solver));
+        const ttiw_box whole = ttiw_untrimmed_box(&window);
+        const int64_t length = whole.hi[axis], most = TTIW_MAX(1, length / ttiw_halo_depth(solver));
         if (ttiw_domain_count(solver) > most)
             return ttiw_reject(solver->job, TTIW_KEY_DOMAINS,
                                "a shot has %" PRId64 " nodes along %c and each domain needs %" PRId64
                                ", so there can be at most %" PRId64,
-                               length, "xy"[axis], halo_depth(solver), most);
+                               length, "xy"[axis], ttiw_halo_depth(solver), most);
+        const double halo = (double)whole.hi[!axis] * (double)whole.hi[2] * (double)ttiw_halo_depth(solver);
+        if (halo >= MOST_HALO_NODES)
+            return ttiw_reject(solver->job, TTIW_KEY_DOMAINS, "a halo would have %.3g nodes, and the limit is 2^30", halo);
     }
     return TTIW_OK;
 }
@@ -54,8 +55,8 @@ ttiw_window ttiw_domain_of(const ttiw_solver *solver, const ttiw_window *window,
     const int axis = ttiw_cut_axis(window);
     const ttiw_box owned = slab(solver, window, index);
     ttiw_window domain = *window;
-    domain.trim[axis][0] = TTIW_MAX(0, owned.lo[axis] - halo_depth(solver));
-    domain.trim[axis][1] = TTIW_MAX(0, ttiw_untrimmed_box(window).hi[axis] - owned.hi[axis] - halo_depth(solver));
+    domain.trim[axis][0] = TTIW_MAX(0, owned.lo[axis] - ttiw_halo_depth(solver));
+    domain.trim[axis][1] = TTIW_MAX(0, ttiw_untrimmed_box(window).hi[axis] - owned.hi[axis] - ttiw_halo_depth(solver));
     return domain;
 }
 
@@ -80,7 +81,7 @@ bool ttiw_share_of_box(const ttiw_solver *solver, const ttiw_box *box, ttiw_box 
 {
     const ttiw_window *window = &solver->engine.window;
     const int axis = ttiw_cut_axis(window), index = ttiw_rank_in(solver->ctx->crew);
-    const int64_t start = ttiw_window_start(window, axis) - window->trim[axis][0];
+    const int64_t start = ttiw_untrimmed_start(window, axis);
     const ttiw_box owned = ttiw_owned_box(solver);
     ttiw_box claimed = *box;
     if (index > 0)

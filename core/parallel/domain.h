@@ -13,9 +13,14 @@ static inline int ttiw_domain_count(const ttiw_solver *solver)
     return (int)ttiw_job_number(solver->job, TTIW_KEY_DOMAINS, 1);
 }
 
+static inline int64_t ttiw_halo_depth(const ttiw_solver *solver)
+{
+    return ttiw_step_reach(ttiw_solver_scheme(solver));
+}
+
 /* ---- domain.c ---- */
 
-/* Refuses more domains than some shot's window has room for. */
+/* Refuses more domains than some shot's window has room for, and a halo too large for one message. */
 ttiw_status ttiw_check_domains(const ttiw_solver *solver);
 /* Refuses to step without a process for each domain. */
 ttiw_status ttiw_check_crew(const ttiw_solver *solver);

@@ -7,7 +7,7 @@ enum { SIDES = 2, DIRECTIONS = 2, FIELDS = 2 };
 ttiw_box ttiw_border(const ttiw_solver *solver, int side, bool inward)
 {
     const int axis = ttiw_cut_axis(&solver->engine.window);
-    const int64_t depth = ttiw_step_reach(ttiw_solver_scheme(solver));
+    const int64_t depth = ttiw_halo_depth(solver);
     const bool at_end = solver->ctx->crew->rank == (side ? solver->ctx->crew->size - 1 : 0);
     ttiw_box box = ttiw_owned_box(solver);
     const int64_t cut = side ? box.hi[axis] : box.lo[axis];
@@ -101,8 +101,7 @@ ttiw_status ttiw_step_domain(ttiw_solver *solver, int32_t state, const ttiw_box 
     TTIW_TRY(step_slab(&e, &high));
     TTIW_TRY(move_borders(&e, false));
 
-    /* A backend that queues its work is given the interior at once. One that blocks gets it when the parcels are
-     * posted. */
+    /* A backend that queues its work gets the interior at once. One that blocks gets it after the parcels are sent. */
     const bool queues = solver->engine.table->wait;
     if (queues)
         TTIW_TRY(step_slab(&e, &interior));

@@ -97,8 +97,7 @@ ttiw_status ttiw_settle_backend(ttiw_solver *solver)
     ttiw_problem problem = ttiw_problem_of_window(solver, &largest, 1);
     TTIW_TRY(ttiw_select_backend(solver->job, &problem, false, &solver->backend));
 
-    /* Shots in a batch share one box. So that batching cannot change their bits, a grid that may be batched never
-     * adapts. */
+    /* Shots in a batch share one box. So that batching cannot change their bits, such a grid never adapts. */
     bool small = solver->backend.device.kind == TTIW_DEVICE_GPU && nodes_of(&solver->window) < SMALL_GRID_NODES;
     solver->adaptive = ttiw_job_choice(solver->job, TTIW_KEY_ADAPTIVE) && !small && !ttiw_starts_random(solver);
     return settle_batch(solver, &problem, nodes_of(&largest));

@@ -110,8 +110,7 @@ typedef struct ttiw_batch {
 ttiw_status ttiw_model_batch(ttiw_solver *solver, const ttiw_batch *batch);
 ttiw_status ttiw_step_batch(ttiw_solver *solver, const ttiw_batch *batch);
 
-/* One whole step of some states, inside a box of the whole window unless that is NULL, with a row of their sources'
- * samples. */
+/* Steps inside a box of the whole window unless that is NULL, injects a row of samples, and swaps. */
 ttiw_status ttiw_take_step(ttiw_solver *solver, ttiw_states states, const ttiw_box *box, const ttiw_point_set *sources,
                            int64_t row);
 ttiw_status ttiw_report_steps(const ttiw_solver *solver, const ttiw_batch *batch, int64_t steps_done);

@@ -128,8 +128,7 @@ typedef struct ttiw_key_info {
     const char *meaning;
 } ttiw_key_info;
 
-/** Describes the job key of this index, in the order of a job file. Returns 1, or 0 if there is none or info is
- * unusable. */
+/** Describes a job key by its place in a job file. Returns 1, or 0 if there is none or info is unusable. */
 TTIW_API int32_t ttiw_key_describe(int64_t index, ttiw_key_info *info);
 
 /* ---- Backends ---- */
@@ -241,8 +240,7 @@ typedef struct ttiw_parameters {
     uint32_t struct_size;
     uint32_t reserved;
     const ttiw_array *vp, *density, *epsilon;
-    /** sqrt(2 (epsilon - delta) / (f + 2 epsilon)), from 0 to 1, which is not Alkhalifah's eta. At 1 it counts as
-     * fixed. */
+    /** sqrt(2 (epsilon - delta) / (f + 2 epsilon)), from 0 to 1; not Alkhalifah's eta. At 1 it counts as fixed. */
     const ttiw_array *operator_eta;
     const ttiw_array *wavelet; /**< The job's samples, or its Ricker wavelet at every step. */
 } ttiw_parameters;
