@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 from pathlib import Path
@@ -119,6 +120,73 @@ def test_other_threads_run_meanwhile_and_ctrl_c_stops_a_call():
         solver.model()
     signal.signal(signal.SIGINT, previous)
     assert solver.get("vp").max() == 2000
+
+
+def run_script(body):
+    start = f"import atexit, logging, os, signal, sys, threading, time, ttiwave\nSMALL, LONG = {SMALL_JOB}, {LONG}\n"
+    line = [sys.executable, "-c", start + textwrap.dedent(body)]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=30)
+    return done.returncode, done.stdout + done.stderr
+
+
+def test_no_signal_handler_leaves_a_call_or_closes_its_solver_while_the_library_runs():
+    script = """
+        class Slow(logging.Handler):
+            def emit(self, record):
+                logging.getLogger("ttiwave").removeHandler(self)
+                for _ in range(3):
+                    signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+                    time.sleep(0.1)
+                print("back in the library")
+
+        def leave(*_):
+            try:
+                solver.close()
+            except ttiwave.InputError:
+                sys.exit(143)
+
+        signal.signal(signal.SIGTERM, leave)
+        with ttiwave.Solver(SMALL) as solver:
+            logging.getLogger("ttiwave").addHandler(Slow())
+            logging.getLogger("ttiwave").setLevel(logging.DEBUG)
+            try:
+                solver.gradient(lambda shot, traces: traces)
+            finally:
+                print("left")
+    """
+    assert run_script(script) == (143, "back in the library\nleft\n")
+
+
+def test_a_solver_works_after_the_main_thread_has_ended():
+    script = """
+        def work():
+            threading.main_thread().join()
+            print(ttiwave.Solver(SMALL).model().shape)
+
+        threading.Thread(target=work).start()
+        atexit.register(lambda: print(solver.model().shape))
+        solver = ttiwave.Solver(SMALL)
+    """
+    assert run_script(script) == (0, "(5, 300)\n" * 2)
+
+
+def test_a_daemon_thread_does_not_hold_up_the_exit():
+    script = "threading.Thread(target=ttiwave.Solver(LONG).model, daemon=True).start(); time.sleep(0.2)"
+    assert run_script(script) == (0, "")
+
+
+def test_a_residual_runs_on_its_callers_thread():
+    solver, threads = ttiwave.Solver(SMALL_JOB), []
+
+    def residual(shot, traces):
+        threads.append(threading.current_thread())
+        return traces
+
+    other = threading.Thread(target=solver.gradient, args=[residual])
+    other.start()
+    other.join()
+    solver.gradient(residual)
+    assert threads == [other, threading.current_thread()]
 
 
 def test_pytorch_is_optional():

@@ -58,10 +58,10 @@ ResidualCallback = ctypes.CFUNCTYPE(c_int32, c_void_p, c_int64, c_void_p)
 
 
 def describe(values: NDArray[Any]) -> Any:
-    """A pointer to a descriptor of a contiguous array of floats, which the caller must keep alive."""
-    return ctypes.pointer(
-        Array(ctypes.sizeof(Array), values.itemsize, values.ctypes.data, values.ndim, values.shape[:3])
-    )
+    """A pointer to a descriptor of a contiguous array of floats, which it keeps alive."""
+    descriptor = Array(ctypes.sizeof(Array), values.itemsize, values.ctypes.data, values.ndim, values.shape[:3])
+    descriptor.owner = values
+    return ctypes.pointer(descriptor)
 
 
 def describe_parameters(arrays: Mapping[str, NDArray[Any]]) -> Any:

@@ -1,16 +1,19 @@
-"""A context and its solver, used from a thread of their own.
+"""A context and its solver.
 
-The library then runs without the GIL from start to end, while the caller's thread waits where Ctrl-C can reach it.
+Python handles signals only on the main thread, and only between calls to C. So the main thread lends each call to a
+worker, and waits where Ctrl-C can reach it. Other threads call the library themselves.
 """
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -21,6 +24,10 @@ from ._library import LogCallback, describe, library
 
 _LEVELS = {1: logging.WARNING, 2: logging.INFO}
 _WAKE_SECONDS = 0.1  # A signal that another thread receives does not wake the main one.
+_EXIT_SECONDS = 5  # How long an exit waits for daemon threads to leave the library.
+
+_open_sessions: set[Session] = set()
+_exiting = threading.Event()
 
 
 def _pass_on_log(_user: int, level: int, text: bytes) -> None:
@@ -53,16 +60,74 @@ def _takes_array(key: str, value: Any) -> bool:
     return np.ndim(value) > 0 and (key.lower().startswith("model.") or key.lower().endswith((".file", ".wavelet")))
 
 
+def _hears_signals() -> bool:
+    """The main thread counts as ended in exit handlers, where no worker can be started."""
+    return threading.current_thread() is threading.main_thread() and threading.main_thread().is_alive()
+
+
+def _end_daemon_at_exit() -> None:
+    if _exiting.is_set() and threading.current_thread() is not threading.main_thread():
+        raise SystemExit  # The one exception that ends a thread in silence.
+
+
+class _Worker(threading.Thread):
+    """Makes one call for the main thread, and hands its callbacks back to it."""
+
+    def __init__(self, work: Callable[[], None]) -> None:
+        super().__init__(name="ttiwave", daemon=True)
+        self._work = work
+        self._failures: list[BaseException] = []
+        self._callbacks: SimpleQueue[Callable[[], int] | None] = SimpleQueue()
+        self._answers: SimpleQueue[int] = SimpleQueue()
+        self.dismissed = False
+
+    def run(self) -> None:
+        try:
+            self._work()
+        except BaseException as failure:
+            self._failures.append(failure)
+        self._callbacks.put(None)
+
+    def ask(self, callback: Callable[[], int]) -> int:
+        self._callbacks.put(callback)
+        return self._answers.get()
+
+    def serve(self) -> None:
+        while True:
+            try:
+                callback = self._callbacks.get(timeout=_WAKE_SECONDS)
+            except Empty:
+                continue
+            if callback is None:
+                break
+            self._answers.put(callback())
+        if self._failures:
+            raise self._failures.pop()
+
+    def dismiss(self) -> None:
+        self.dismissed = True
+        self._answers.put(1)
+
+
+def on_calling_thread(callback: Callable[[], int]) -> int:
+    """Runs a callback amid its caller's thread-local state, such as np.errstate. Non-zero cancels the call."""
+    thread = threading.current_thread()
+    return thread.ask(callback) if isinstance(thread, _Worker) else callback()
+
+
 class Session:
     def __init__(self) -> None:
         self.solver, self._context, self._job = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
         self._borrowed: list[NDArray[Any]] = []
-        self._lock, self._in_call = threading.RLock(), threading.local()
+        self._turn = threading.RLock()  # Held by the caller, so that it cancels no other thread's call.
+        self._in_library = threading.Lock()  # Held by the thread in C, which no signal handler can unwind.
+        self._context_lifetime = threading.RLock()
+        self._in_call = threading.local()
         self._process = os.getpid()
-        self._worker = ThreadPoolExecutor(1, "ttiwave")
         if library.ttiw_context_create(ctypes.byref(self._context)) != 0:
             raise MemoryError
         library.ttiw_context_set_log(self._context, _log, None)
+        _open_sessions.add(self)
 
     def open(self, file: str | os.PathLike[str] | None, keys: Mapping[str, Any], create: Callable[..., int]) -> None:
         self.call(library.ttiw_job_create, self._context, ctypes.byref(self._job))
@@ -76,52 +141,108 @@ class Session:
                 self.call(library.ttiw_job_set, self._job, key.encode(), _as_text(key, value))
         self.call(create, self._job, ctypes.byref(self.solver))
 
-    def _invoke(self, function: Callable[..., int], arguments: tuple[Any, ...]) -> None:
-        self._in_call.running = True
-        if status := function(*arguments):
-            raise BY_STATUS.get(status, Error)(library.ttiw_context_message(self._context).decode(errors="replace"))
+    def call(self, function: Callable[..., int], *arguments: Any) -> None:
+        self._check_caller()
+        try:
+            self._in_call.running = True
+            with self._turn:
+                with self._in_library:
+                    self._set_cancelled(False)
+                if _hears_signals():
+                    self._invoke_on_worker(function, arguments)
+                else:
+                    _end_daemon_at_exit()
+                    self._invoke(function, arguments)
+        except Error:
+            _end_daemon_at_exit()
+            raise
+        finally:
+            self._in_call.running = False
 
     def _check_caller(self) -> None:
         if getattr(self._in_call, "running", False):
-            raise InputError("a callback cannot use the solver that called it")
+            raise InputError("a callback cannot use the solver that called it, nor a signal handler one that is busy")
         if os.getpid() != self._process:
             raise InputError("a solver cannot cross a fork; make one in each process")
 
-    def call(self, function: Callable[..., int], *arguments: Any) -> None:
-        self._check_caller()
-        with self._lock:
+    def _invoke(self, function: Callable[..., int], arguments: tuple[Any, ...]) -> None:
+        thread = threading.current_thread()
+        with self._in_library:
+            if isinstance(thread, _Worker) and thread.dismissed:
+                return
             if not self._context:
                 raise InputError("the solver is closed")
-            library.ttiw_context_set_cancelled(self._context, 0)
-            try:
-                future = self._worker.submit(self._invoke, function, arguments)
-                while not wait([future], _WAKE_SECONDS).done:
-                    continue
-            except BaseException:
-                self._stop()
-                raise
-        future.result()
+            self._in_call.running = True
+            if status := function(*arguments):
+                message = library.ttiw_context_message(self._context).decode(errors="replace")
+                raise BY_STATUS.get(status, Error)(message)
 
-    def _stop(self) -> None:
-        """Returns only once the library has let go of the caller's arrays, however often Ctrl-C is pressed."""
-        library.ttiw_context_set_cancelled(self._context, 1)
+    def _invoke_on_worker(self, function: Callable[..., int], arguments: tuple[Any, ...]) -> None:
+        worker = _Worker(lambda: self._invoke(function, arguments))
+        try:
+            worker.start()
+            worker.serve()
+        except BaseException:
+            self._stop(worker)
+            raise
+
+    def _stop(self, worker: _Worker) -> None:
+        """Waits for the worker to leave the library, whatever signal handlers raise. Then raises the last of that."""
+        interruption = None
         while True:
             try:
-                return self._worker.submit(lambda: None).result()
-            except KeyboardInterrupt:
-                continue
+                worker.dismiss()
+                self._set_cancelled(True)
+                with self._in_library:
+                    break
+            except BaseException as raised:
+                interruption = raised
+        if interruption is not None:
+            raise interruption
+
+    def _set_cancelled(self, cancelled: bool) -> None:
+        with self._context_lifetime:
+            if self._context:
+                library.ttiw_context_set_cancelled(self._context, cancelled)
 
     def close(self) -> None:
         if os.getpid() != self._process:
             return
-        with self._lock:
-            library.ttiw_solver_destroy(self.solver)
-            library.ttiw_job_destroy(self._job)
-            library.ttiw_context_destroy(self._context)
-            self.solver.value = self._job.value = self._context.value = None
+        with self._turn, self._in_library, self._context_lifetime:
+            for handle, destroy in (
+                (self.solver, library.ttiw_solver_destroy),
+                (self._job, library.ttiw_job_destroy),
+                (self._context, library.ttiw_context_destroy),
+            ):
+                address, handle.value = handle.value, None  # First, so that an interrupted close frees nothing twice.
+                destroy(address)
             self._borrowed.clear()
-            self._worker.shutdown(wait=False)
+            _open_sessions.discard(self)
 
     def close_from_caller(self) -> None:
         self._check_caller()
-        self.close()
+        try:
+            self._in_call.running = True
+            self.close()
+        finally:
+            self._in_call.running = False
+
+    def cancel_and_close(self, deadline: float) -> None:
+        """Leaves the session open if another thread is still using it at the deadline."""
+        while os.getpid() == self._process:
+            self._set_cancelled(True)
+            if self._turn.acquire(timeout=_WAKE_SECONDS):
+                self.close()
+                self._turn.release()
+                return
+            if time.monotonic() > deadline:
+                return
+
+
+@atexit.register
+def _close_sessions() -> None:
+    """A daemon thread must not be computing while a device's runtime is unloaded."""
+    _exiting.set()
+    deadline = time.monotonic() + _EXIT_SECONDS
+    for session in _open_sessions.copy():
+        session.cancel_and_close(deadline)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _library
 from ._errors import CancelledError, InputError
 from ._library import PARAMETERS, describe, describe_parameters, library
-from ._session import Session, as_floats
+from ._session import Session, as_floats, on_calling_thread
 
 Array = NDArray[np.floating[Any]]
 Job = str | os.PathLike[str] | Mapping[str, Any]
@@ -106,7 +106,7 @@ class Solver:
         if self.dtype not in (np.dtype(np.float32), np.dtype(np.float64)):
             raise InputError("dtype must be float32 or float64")
         self._session = _open(job, keys, library.ttiw_solver_create)
-        weakref.finalize(self, self._session.close)
+        weakref.finalize(self, self._session.close).atexit = False  # A daemon thread may be using it then.
         self._revisions = dict.fromkeys(PARAMETERS, 0)  # How often each has been updated.
 
     def close(self) -> None:
@@ -187,14 +187,14 @@ class Solver:
         traces = self._traces(shot)
         failures: list[BaseException] = []
 
-        def replace(*_: object) -> int:
+        def replace() -> int:
             try:
                 traces[:] = _shaped_like(traces, residual(shot, traces.copy()), "the residual")
             except BaseException as failure:  # ctypes would print it, and go on.
                 failures.append(failure)
             return len(failures)
 
-        callback = _library.ResidualCallback(replace)
+        callback = _library.ResidualCallback(lambda *_: on_calling_thread(replace))
         try:
             self._call(
                 library.ttiw_solver_gradient_shot, shot, describe(traces), callback, None, describe_parameters(sums)
