@@ -1,5 +1,6 @@
 """The Python package as its users meet it: arrays, errors, threads, Ctrl-C, PyTorch and the example."""
 
+import copy
 import ctypes
 import os
 import re
@@ -28,11 +29,29 @@ def test_it_gives_the_commands_traces_from_a_file_or_from_arrays():
     assert np.array_equal(ttiwave.Solver(Path("job.ini")).model(), expected)
     receivers = [(x, 0, 50) for x in range(0, 401, 100)]
     solver = ttiwave.Solver("job.ini", {"model.vp": vp, "receivers.file": receivers, "source.position": (200, 0, 100)})
-    vp[:] = 1
     assert np.array_equal(solver.model(), expected) and solver.model().dtype == np.float32
     os.remove("out.npy")
     solver.run()
     assert np.array_equal(np.load("out.npy"), expected)
+
+
+def test_a_solver_keeps_its_own_copy_of_an_array():
+    vp = np.full((41, 31), 2000.0)
+    solver = ttiwave.Solver(SMALL_JOB, {"model.vp": vp})
+    vp[:] = 1800
+    assert np.all(solver.get("vp") == 2000)
+
+
+def test_a_later_key_replaces_its_rival():
+    job = {"time.duration": 0.1} | SMALL_JOB
+    assert ttiwave.Solver(job).summary.steps == 300
+    assert ttiwave.Solver(job, {"time.duration": 0.05}).summary.steps in (50, 51)
+
+
+def test_a_number_is_read_in_its_own_precision():
+    keys = {"time.dt": np.float32(0.001), "grid.spacing": [np.float32(10.1), 10, 10.123456789012]}
+    summary = ttiwave.Solver(SMALL_JOB, keys).summary
+    assert summary.dt == 0.001 and summary.spacing[::2] == (10.1, 10.123456789012)
 
 
 def test_migrate_is_the_commands():
@@ -62,6 +81,10 @@ def test_the_structs_are_the_headers():
         (lambda s: ttiwave.Solver(SMALL_JOB, {"model.vp": np.ones((2, 2, 2, 2))}), "rank"),
         (lambda s: ttiwave.Solver(SMALL_JOB, {"output.traces": "a.npy\0b"}), "null character"),
         (lambda s: ttiwave.Solver(SMALL_JOB, dtype=int), "dtype"),
+        (lambda s: ttiwave.Solver({"grid": {"spacing": 10}}), "section.key"),
+        (lambda s: ttiwave.Solver({("grid", "spacing"): 10}), "section.key"),
+        (copy.copy, "cannot be copied"),
+        (copy.deepcopy, "cannot be copied"),
         (lambda s: ttiwave.Solver("absent.ini"), "absent.ini"),
         (lambda s: s.model(1), "no shot 1"),
         (lambda s: s.model(2**64), "no shot"),

@@ -12,7 +12,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -44,13 +44,24 @@ def as_floats(values: Any, name: str) -> NDArray[Any]:
     return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
 
 
+def _as_words(key: str, value: Any) -> list[str]:
+    """Each number in the fewest digits that its own type needs, so that float32's 0.004 is 0.004."""
+    if isinstance(value, (list, tuple)):
+        return [word for member in value for word in _as_words(key, member)]
+    as_floats(value, key)  # Refuses all but numbers.
+    return [
+        repr(float(np.format_float_scientific(number))).removesuffix(".0") if number.dtype.kind == "f" else str(number)
+        for number in np.asarray(value).ravel()
+    ]
+
+
 def _as_text(key: str, value: Any) -> bytes | None:
     if value is None or isinstance(value, (str, os.PathLike)):
         text = None if value is None else os.fsencode(value)
     elif isinstance(value, (bool, np.bool_)):
         text = b"yes" if value else b"no"
     else:
-        text = " ".join(f"{float(number)!r}".removesuffix(".0") for number in as_floats(value, key).ravel()).encode()
+        text = " ".join(_as_words(key, value)).encode()
     if b"\0" in key.encode() + (text or b""):
         raise InputError(f"{key!r} or its value holds a null character")
     return text
@@ -66,7 +77,7 @@ def _hears_signals() -> bool:
 
 
 def _end_daemon_at_exit() -> None:
-    if _exiting.is_set() and threading.current_thread() is not threading.main_thread():
+    if _exiting.is_set() and threading.current_thread().daemon:
         raise SystemExit  # The one exception that ends a thread in silence.
 
 
@@ -118,7 +129,7 @@ def on_calling_thread(callback: Callable[[], int]) -> int:
 class Session:
     def __init__(self) -> None:
         self.solver, self._context, self._job = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.c_void_p()
-        self._borrowed: list[NDArray[Any]] = []
+        self._borrowed: dict[str, NDArray[Any]] = {}
         self._turn = threading.RLock()  # Held by the caller, so that it cancels no other thread's call.
         self._in_library = threading.Lock()  # Held by the thread in C, which no signal handler can unwind.
         self._context_lifetime = threading.RLock()
@@ -129,14 +140,19 @@ class Session:
         library.ttiw_context_set_log(self._context, _log, None)
         _open_sessions.add(self)
 
-    def open(self, file: str | os.PathLike[str] | None, keys: Mapping[str, Any], create: Callable[..., int]) -> None:
+    def open(
+        self, file: str | os.PathLike[str] | None, keys: Iterable[tuple[str, Any]], create: Callable[..., int]
+    ) -> None:
         self.call(library.ttiw_job_create, self._context, ctypes.byref(self._job))
         if file is not None:
             self.call(library.ttiw_job_load, self._job, _as_text("the job file", file))
-        for key, value in keys.items():
+        for key, value in keys:
+            if not isinstance(key, str) or isinstance(value, Mapping):
+                raise InputError(f'{key!r}: keys are text of the form "section.key", and their mapping is not nested')
             if _takes_array(key, value):
-                self._borrowed.append(as_floats(value, key).copy())  # The library reads it again for each aperture.
-                self.call(library.ttiw_job_set_array, self._job, key.encode(), describe(self._borrowed[-1]))
+                array = as_floats(value, key).copy()  # The library reads it again for each aperture.
+                self.call(library.ttiw_job_set_array, self._job, key.encode(), describe(array))
+                self._borrowed[key] = array
             else:
                 self.call(library.ttiw_job_set, self._job, key.encode(), _as_text(key, value))
         self.call(create, self._job, ctypes.byref(self.solver))

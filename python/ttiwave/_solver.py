@@ -8,7 +8,7 @@ import os
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -71,12 +71,13 @@ def _summarise(session: Session) -> Summary:
 
 
 def _open(job: Job, keys: Mapping[str, Any] | None, create: Callable[..., int]) -> Session:
+    overrides = (keys or {}).items()
     session = Session()
     try:
         if isinstance(job, Mapping):
-            session.open(None, {**job, **(keys or {})}, create)
+            session.open(None, [*job.items(), *overrides], create)
         else:
-            session.open(job, keys or {}, create)
+            session.open(job, overrides, create)
     except BaseException:
         session.close()
         raise
@@ -96,13 +97,15 @@ def migrate(job: Job, keys: Mapping[str, Any] | None = None) -> Summary:
 class Solver:
     """`job` is a job file, or a mapping such as {"model.vp": array, "time.duration": 2}; `keys` override it.
 
+    Keys apply in order, so of two rivals, such as time.duration and time.steps, the later replaces the earlier.
+
     The parameters are "vp", "density", "epsilon" and "operator_eta", in SI units and shaped [x, y, z] or in 2-D
     [x, z], and "wavelet". Shots count from 0, and traces are [receiver, sample]. Results have the type `dtype`; the
     backend computes in its own, which is float64 only for "reference".
     """
 
     def __init__(self, job: Job, keys: Mapping[str, Any] | None = None, *, dtype: DTypeLike = np.float32) -> None:
-        self.dtype = np.dtype(dtype)
+        self._dtype = np.dtype(dtype)
         if self.dtype not in (np.dtype(np.float32), np.dtype(np.float64)):
             raise InputError("dtype must be float32 or float64")
         self._session = _open(job, keys, library.ttiw_solver_create)
@@ -118,6 +121,13 @@ class Solver:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("a solver cannot be copied or pickled; make another from its job")
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._dtype
 
     @property
     def summary(self) -> Summary:
