@@ -236,12 +236,11 @@ def test_an_update_gives_what_a_new_solver_does():
     delta, job = random.uniform(0, 0.1, (60, 40)), SECTION | {"boundary.absorbing": 0, "model.vp": 2000}
     solver = solver_for("openmp", job)
     solver.model()
-    solver.update(**values, operator_eta=ttiwave.operator_eta_from_delta(delta, epsilon=values["epsilon"]))
+    solver.update(**values, operator_eta=ttiwave.operator_eta_from_delta(delta, epsilon=values["epsilon"], f=0.85))
     fresh = solver_for("openmp", job | {f"model.{name}": v for name, v in values.items()} | {"model.delta": delta})
     assert error(solver.model(), fresh.model()) < 1e-6
-    assert (
-        error(ttiwave.delta_from_operator_eta(fresh.get("operator_eta"), epsilon=fresh.get("epsilon")), delta) < 1e-12
-    )
+    converted = ttiwave.delta_from_operator_eta(fresh.get("operator_eta"), epsilon=fresh.get("epsilon"), f=0.85)
+    assert error(converted, delta) < 1e-12
 
 
 def test_gradients_convert_to_thomsens():
@@ -249,7 +248,9 @@ def test_gradients_convert_to_thomsens():
     solver = solver_for("reference", job)
     traces = solver.model()
     by = solver.adjoint(0, traces, ["epsilon", "operator_eta"])
-    converted = ttiwave.thomsen_gradients(by, epsilon=solver.get("epsilon"), operator_eta=solver.get("operator_eta"))
+    converted = ttiwave.thomsen_gradients(
+        by, epsilon=solver.get("epsilon"), operator_eta=solver.get("operator_eta"), f=0.85
+    )
     for name in ("epsilon", "delta"):
         key, gradient = f"model.{name}", converted[name]
         above, below = (solver_for("reference", job | {key: job[key] + step}).model() for step in (1e-5, -1e-5))
