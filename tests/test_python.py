@@ -96,7 +96,8 @@ def test_the_structs_are_the_headers():
         (lambda s: s.misfit(s.model()), "5 gathers for 1 shot"),
         (lambda s: s.misfit([np.zeros(300)]), "has the shape"),
         (lambda s: s.gradient(lambda shot, traces: s.model()), "callback cannot use"),
-        (lambda s: ttiwave.operator_eta_from_delta(0.3, epsilon=0.1), "from -f/2 to epsilon"),
+        (lambda s: ttiwave.operator_eta_from_delta(0.3, epsilon=0.1, f=0.85), "from -f/2 to epsilon"),
+        (lambda s: ttiwave.thomsen_gradients({"vp": 1}, epsilon=0.1, operator_eta=0.2, f=0.85), "must include"),
     ],
 )
 def test_bad_input_is_an_exception_and_the_solver_lives_on(call, message):
@@ -128,6 +129,18 @@ def test_a_misfit_sums_over_the_shots_given():
     assert misfit == pytest.approx(np.sum(np.square(observed, dtype=float)) / 2)
     assert error(gradients["vp"], sum(solver.adjoint(shot, observed[shot])["vp"] for shot in (0, 1))) < 1e-6
     assert np.array_equal(solver.misfit({1: observed[1]})[1]["vp"], solver.adjoint(1, observed[1])["vp"])
+
+
+def test_thomsens_conversions_need_f_and_pass_other_gradients_through():
+    solver = ttiwave.Solver(SMALL_JOB, {"model.f": 0.6, "model.epsilon": 0.2, "model.delta": 0.1})
+    eta = solver.get("operator_eta")
+    assert ttiwave.delta_from_operator_eta(eta, epsilon=0.2, f=0.6) == pytest.approx(0.1)
+    by = {"vp": 7, "epsilon": 1, "operator_eta": 1}
+    converted = ttiwave.thomsen_gradients(by, epsilon=0.2, operator_eta=eta, f=0.6)
+    assert converted.keys() == {"vp", "epsilon", "delta"} and converted["vp"] == 7
+    for convert in (ttiwave.delta_from_operator_eta, ttiwave.operator_eta_from_delta, ttiwave.thomsen_gradients):
+        with pytest.raises(TypeError, match="'f'"):
+            convert(0.1, epsilon=0.2)
 
 
 def test_other_threads_run_meanwhile_and_ctrl_c_stops_a_call():
@@ -193,6 +206,14 @@ def test_a_solver_works_after_the_main_thread_has_ended():
     assert run_script(script) == (0, "(5, 300)\n" * 2)
 
 
+def test_a_solver_works_where_no_thread_can_be_started(monkeypatch):
+    def refuse(*_):
+        raise RuntimeError("can't create new thread at interpreter shutdown")
+
+    monkeypatch.setattr("_thread.start_new_thread", refuse)
+    assert ttiwave.Solver(SMALL_JOB).model().any()
+
+
 def test_a_daemon_thread_does_not_hold_up_the_exit():
     script = "threading.Thread(target=ttiwave.Solver(LONG).model, daemon=True).start(); time.sleep(0.2)"
     assert run_script(script) == (0, "")
@@ -246,9 +267,20 @@ def test_backward_sees_the_model_of_its_own_forward_pass():
     ttiwave.torch.model(solver, vp=torch.tensor(1800.0))
     loss.backward(retain_graph=True)
     assert vp.grad.item() == pytest.approx(expected, rel=1e-4)
+    assert np.all(solver.get("vp") == 1800)
     solver.update(density=1200)
     with pytest.raises(ttiwave.InputError, match="density changed since the forward pass"):
         loss.backward()
+
+
+def test_numbers_and_arrays_are_constants_to_autograd():
+    torch = pytest.importorskip("torch")
+    import ttiwave.torch
+
+    solver = ttiwave.Solver(SMALL_JOB)
+    vp = torch.tensor(2000.0, requires_grad=True)
+    ttiwave.torch.model(solver, density=1200, vp=vp, epsilon=np.full((41, 31), 0.125))[0].square().sum().backward()
+    assert vp.grad != 0 and np.all(solver.get("density") == 1200) and np.all(solver.get("epsilon") == 0.125)
 
 
 def test_the_example_inversion_converges():

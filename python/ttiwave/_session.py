@@ -6,10 +6,12 @@ worker, and waits where Ctrl-C can reach it. Other threads call the library them
 
 from __future__ import annotations
 
+import _thread
 import atexit
 import ctypes
 import logging
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -28,6 +30,7 @@ _EXIT_SECONDS = 5  # How long an exit waits for daemon threads to leave the libr
 
 _open_sessions: set[Session] = set()
 _exiting = threading.Event()
+_this_thread = threading.local()
 
 
 def _pass_on_log(_user: int, level: int, text: bytes) -> None:
@@ -72,8 +75,7 @@ def _takes_array(key: str, value: Any) -> bool:
 
 
 def _hears_signals() -> bool:
-    """The main thread counts as ended in exit handlers, where no worker can be started."""
-    return threading.current_thread() is threading.main_thread() and threading.main_thread().is_alive()
+    return threading.current_thread() is threading.main_thread() and not sys.is_finalizing()
 
 
 def _end_daemon_at_exit() -> None:
@@ -81,18 +83,28 @@ def _end_daemon_at_exit() -> None:
         raise SystemExit  # The one exception that ends a thread in silence.
 
 
-class _Worker(threading.Thread):
+class _Worker:
     """Makes one call for the main thread, and hands its callbacks back to it."""
 
     def __init__(self, work: Callable[[], None]) -> None:
-        super().__init__(name="ttiwave", daemon=True)
         self._work = work
         self._failures: list[BaseException] = []
         self._callbacks: SimpleQueue[Callable[[], int] | None] = SimpleQueue()
         self._answers: SimpleQueue[int] = SimpleQueue()
         self.dismissed = False
 
-    def run(self) -> None:
+    def try_start(self) -> bool:
+        """From Python 3.12, an exit handler may be refused a thread."""
+        try:
+            _thread.start_new_thread(self._run, ())  # Ctrl-C can corrupt a lock in Thread.start.
+        except RuntimeError as refusal:
+            if "new thread" not in str(refusal):  # A signal handler raised it.
+                raise
+            return False
+        return True
+
+    def _run(self) -> None:
+        _this_thread.worker = self
         try:
             self._work()
         except BaseException as failure:
@@ -120,10 +132,14 @@ class _Worker(threading.Thread):
         self._answers.put(1)
 
 
+def _current_worker() -> _Worker | None:
+    return getattr(_this_thread, "worker", None)
+
+
 def on_calling_thread(callback: Callable[[], int]) -> int:
     """Runs a callback amid its caller's thread-local state, such as np.errstate. Non-zero cancels the call."""
-    thread = threading.current_thread()
-    return thread.ask(callback) if isinstance(thread, _Worker) else callback()
+    worker = _current_worker()
+    return worker.ask(callback) if worker else callback()
 
 
 class Session:
@@ -182,9 +198,9 @@ class Session:
             raise InputError("a solver cannot cross a fork; make one in each process")
 
     def _invoke(self, function: Callable[..., int], arguments: tuple[Any, ...]) -> None:
-        thread = threading.current_thread()
+        worker = _current_worker()
         with self._in_library:
-            if isinstance(thread, _Worker) and thread.dismissed:
+            if worker and worker.dismissed:
                 return
             if not self._context:
                 raise InputError("the solver is closed")
@@ -196,8 +212,10 @@ class Session:
     def _invoke_on_worker(self, function: Callable[..., int], arguments: tuple[Any, ...]) -> None:
         worker = _Worker(lambda: self._invoke(function, arguments))
         try:
-            worker.start()
-            worker.serve()
+            if worker.try_start():
+                worker.serve()
+            else:
+                self._invoke(function, arguments)
         except BaseException:
             self._stop(worker)
             raise

@@ -109,7 +109,8 @@ class Solver:
         if self.dtype not in (np.dtype(np.float32), np.dtype(np.float64)):
             raise InputError("dtype must be float32 or float64")
         self._session = _open(job, keys, library.ttiw_solver_create)
-        weakref.finalize(self, self._session.close).atexit = False  # A daemon thread may be using it then.
+        # Not at exit, when a daemon thread's call must be cancelled first.
+        weakref.finalize(self, self._session.close).atexit = False  # type: ignore[misc]
         self._revisions = dict.fromkeys(PARAMETERS, 0)  # How often each has been updated.
 
     def close(self) -> None:
@@ -135,9 +136,7 @@ class Solver:
 
     def get(self, name: str) -> Array:
         """A copy of a parameter's present values."""
-        values = self._zeros(name)
-        self._call(library.ttiw_solver_get_parameters, describe_parameters(values))
-        return values[name]
+        return self._values(name, self.dtype)[name]
 
     def update(self, **values: ArrayLike) -> None:
         """Sets parameters, all or none. The time step and the absorbing layer stay as they were."""
@@ -159,7 +158,7 @@ class Solver:
 
     def adjoint(self, shot: int, traces: ArrayLike, by: Names = "vp") -> dict[str, Array]:
         """The transpose of `born`: the gradient of sum(traces * model(shot)). By "wavelet", it is adjoint modelling."""
-        array, gradients = as_floats(traces, "traces"), self._zeros(by)
+        array, gradients = as_floats(traces, "traces"), self._zeros(by, self.dtype)
         self._call(library.ttiw_solver_adjoint_shot, self._index(shot), describe(array), describe_parameters(gradients))
         return gradients
 
@@ -167,7 +166,7 @@ class Solver:
         self, residual: Callable[[int, Array], ArrayLike], by: Names = "vp", shots: Iterable[int] | None = None
     ) -> dict[str, Array]:
         """The gradient of any misfit, summed over shots. `residual(shot, traces)` is its derivative by the traces."""
-        gradients = self._zeros(by)
+        gradients = self._zeros(by, self.dtype)
         for shot in range(self.summary.shots) if shots is None else shots:
             self._add_gradient(shot, residual, gradients)
         return gradients
@@ -232,10 +231,13 @@ class Solver:
         summary = self.summary
         return (summary.wavelet_samples,) if name == "wavelet" else summary.shape[:: 2 if summary.shape[1] == 1 else 1]
 
-    def _zeros(self, names: Names) -> dict[str, Array]:
-        return {
-            name: np.zeros(self._shape(name), self.dtype) for name in ([names] if isinstance(names, str) else names)
-        }
+    def _zeros(self, names: Names, dtype: DTypeLike) -> dict[str, Array]:
+        return {name: np.zeros(self._shape(name), dtype) for name in ([names] if isinstance(names, str) else names)}
+
+    def _values(self, names: Names, dtype: DTypeLike) -> dict[str, Array]:
+        values = self._zeros(names, dtype)
+        self._call(library.ttiw_solver_get_parameters, describe_parameters(values))
+        return values
 
     def _arrays(self, values: Mapping[str, ArrayLike]) -> dict[str, Array]:
         """A number stands for that value everywhere."""

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 
 from ._errors import InputError
+from ._session import as_floats
 from ._solver import Array, Solver
 
 
@@ -20,14 +23,22 @@ def _update(solver: Solver, names: tuple[str, ...], tensors: Iterable[torch.Tens
     solver.update(**dict(zip(names, map(_to_numpy, tensors), strict=True)))
 
 
-def _restore(ctx: Any) -> None:
-    """Another forward pass may have updated the solver since this one."""
+@contextmanager
+def _as_in_forward_pass(ctx: Any) -> Iterator[None]:
+    """The solver may have been updated since then, and is left as it was found."""
     changed = {name for name, revision in ctx.solver._revisions.items() if revision != ctx.revisions[name]}
     if lost := changed - set(ctx.names):
         raise InputError(f"{', '.join(sorted(lost))} changed since the forward pass, which was not given it")
-    if changed:
+    if not changed:
+        yield
+        return
+    present, revisions = ctx.solver._values(changed, np.float64), dict(ctx.solver._revisions)
+    try:
         _update(ctx.solver, ctx.names, ctx.saved_tensors)
-        ctx.revisions = dict(ctx.solver._revisions)
+        yield
+    finally:
+        ctx.solver.update(**present)
+        ctx.solver._revisions = revisions
 
 
 class _Modelling(torch.autograd.Function):  # type: ignore[misc]
@@ -43,25 +54,30 @@ class _Modelling(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     @torch.autograd.function.once_differentiable  # type: ignore[misc]
     def backward(ctx: Any, *residuals: torch.Tensor) -> Any:
-        _restore(ctx)
         wanted = [name for name, needed in zip(ctx.names, ctx.needs_input_grad[3:], strict=True) if needed]
         tensors = dict(zip(ctx.names, ctx.saved_tensors, strict=True))
         sums = {name: torch.zeros_like(tensors[name]) for name in wanted}
-        for shot, residual in zip(ctx.shots, residuals, strict=True):
-            if not residual.any():
-                continue
-            for name, values in ctx.solver.adjoint(shot, _to_numpy(residual), wanted).items():
-                part, total = torch.from_numpy(values), sums[name]
-                total += (part.reshape(total.shape) if total.ndim else part.sum()).to(total)
+        with _as_in_forward_pass(ctx):
+            for shot, residual in zip(ctx.shots, residuals, strict=True):
+                if not residual.any():
+                    continue
+                for name, values in ctx.solver.adjoint(shot, _to_numpy(residual), wanted).items():
+                    part, total = torch.from_numpy(values), sums[name]
+                    total += (part.reshape(total.shape) if total.ndim else part.sum()).to(total)
         return None, None, None, *map(sums.get, ctx.names)
 
 
-def model(solver: Solver, shots: Iterable[int] | None = None, **parameters: torch.Tensor) -> tuple[torch.Tensor, ...]:
+def model(
+    solver: Solver, shots: Iterable[int] | None = None, **parameters: torch.Tensor | ArrayLike
+) -> tuple[torch.Tensor, ...]:
     """Updates the solver with the parameters, and returns a gather for each shot, by default all.
 
     Gradients reach any of vp, density, epsilon, operator_eta and wavelet. No wavefield is kept until `backward`.
+    Numbers and arrays are constants. The gathers are on the first tensor's device.
     """
     if not parameters:
         raise InputError("give at least one parameter, such as vp=tensor")
     chosen = list(range(solver.summary.shots) if shots is None else shots)
-    return tuple(_Modelling.apply(solver, chosen, tuple(parameters), *parameters.values()))
+    tensors = {name: value for name, value in parameters.items() if isinstance(value, torch.Tensor)}
+    tensors |= {name: torch.tensor(as_floats(value, name)) for name, value in parameters.items() if name not in tensors}
+    return tuple(_Modelling.apply(solver, chosen, tuple(tensors), *tensors.values()))
