@@ -1,5 +1,6 @@
 """Lists what a release promises, a line for each thing. `python3 tests/interface.py` prints it, for a new release."""
 
+import ast
 import inspect
 import os
 import re
@@ -64,17 +65,32 @@ def documents():
     return {f"json {line}" for name, document in found for line in fields(name, document)}
 
 
+def torch_functions():
+    """Empty functions with the same signatures, since PyTorch may be absent."""
+    stubs = {}
+    for node in ast.parse((ROOT / "python/ttiwave/torch.py").read_text()).body:
+        if isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
+            exec(f"from __future__ import annotations\ndef {node.name}({ast.unparse(node.args)}): pass", {}, stubs)
+    return {f"torch.{name}": stub for name, stub in stubs.items() if inspect.isfunction(stub)}
+
+
 def python_names():
     import ttiwave as package
 
     things = {name: getattr(package, name) for name in package.__all__}
     things |= {f"Solver.{name}": thing for name, thing in vars(package.Solver).items() if not name.startswith("_")}
+    things |= torch_functions()
     lines = {f"python {name}" for name in things}
     for name, thing in things.items():
+        if inspect.isclass(thing) and issubclass(thing, Exception):
+            lines |= {f"python {name} extends {base.__name__}" for base in thing.__mro__[1:-2]}
         if inspect.isfunction(thing) or thing in (package.Solver, package.Summary):
             for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
                 where = f" at {place}" if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else ""
                 lines.add(f"python {name} takes {parameter.name}{where}")
+                if parameter.default is not parameter.empty:
+                    default = getattr(parameter.default, "__name__", repr(parameter.default))
+                    lines.add(f"python {name} takes {parameter.name} = {default}")
     return lines
 
 
