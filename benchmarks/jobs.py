@@ -149,6 +149,7 @@ def setup(solver: Solver) -> None:
 def huge(solver: Solver) -> None:
     """A shot in the far corner of more than 2^31 nodes, against the reference on that corner alone."""
     keys = [f"model.{key}={high}" for key, (_, high) in RANGES.items()]
+    keys += ["model.vp=layers 3000 13020 2700"]  # Stored in full, so that its index passes 2^31 too.
     keys += ["time.start=rest", "time.steps=70", "time.dt=0.001", "source.frequency=35", "solver.adaptive=no"]
     keys += ["source.position=13043 13031 13052", "receivers.line=12990 13000 12980 13090 13090 13090 12"]
     result = solver.run(BENCHMARK, *keys, "grid.shape=1310 1310 1310")
@@ -156,7 +157,10 @@ def huge(solver: Solver) -> None:
     reference = Solver(solver.command, "reference", solver.folder)
     reference.run(BENCHMARK, *keys, "grid.shape=50 50 50", "grid.origin=12600 12600 12600")
     print(f"{np.prod(result['shape']):,} nodes: {result['gpts_per_s']:.3g} GPts/s,", end=" ")
-    print(f"the far corner differs from the reference by {difference(traces, solver.traces()):.1e}")
+    error = difference(traces, solver.traces())
+    print(f"the far corner differs from the reference by {error:.1e}")
+    if not error < 1e-5:
+        sys.exit("that is wrong")
 
 
 def main() -> None:

@@ -170,7 +170,7 @@ TTIW_ITEM(norm_merge)
 
 #define TTIW_PASS(pass, radius, term) pass(task, arrays, (uint32_t)item, ttiw_stencil_of(radius, TTIW_TERM_##term))
 
-/* Orders 12 and 16 have no fused kernel, and a radius that the compiler knows lets it gather their loads. */
+/* Orders 12 and 16 take two passes on a GPU, and a radius that the compiler knows lets it gather their loads. */
 #define TTIW_STAGGERED_PASS(pass)                                                                                      \
     (task->layout.radius == 6   ? TTIW_PASS(pass, 6, STAGGERED)                                                        \
      : task->layout.radius == 8 ? TTIW_PASS(pass, 8, STAGGERED)                                                        \

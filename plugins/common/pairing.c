@@ -58,13 +58,25 @@ static ttiw_status scatter_by_stiffness(launch *l, const ttiw_box *box)
     return TTIW_OK;
 }
 
+int64_t ttiw_scattered_floats(const ttiw_problem *problem, const ttiw_footprint *footprint)
+{
+    return problem->imaged & STIFFNESS_IMAGES
+               ? footprint->field + (FLUXES - problem->states) * footprint->layout.state_stride
+               : 0;
+}
+
 ttiw_status ttiw_plan_scatter(ttiw_plan *plan, const ttiw_pairing *pairing)
 {
-    const ttiw_footprint *footprint = &plan->footprint;
-    if (pairing->images & STIFFNESS_IMAGES && !plan->scattered_fluxes)
-        TTIW_TRY(ttiw_runtime_allocate(
-            plan->runtime, footprint->field + (FLUXES - plan->problem.states) * footprint->layout.state_stride,
-            &plan->scattered_fluxes));
+    if (pairing->images & STIFFNESS_IMAGES && !plan->scattered_fluxes) {
+        void *fluxes = NULL;
+        const ttiw_status status =
+            ttiw_runtime_allocate(plan->runtime, ttiw_scattered_floats(&plan->problem, &plan->footprint), &fluxes);
+        if (status != TTIW_OK) {
+            ttiw_runtime_free(plan->runtime, fluxes);
+            return status;
+        }
+        plan->scattered_fluxes = fluxes;
+    }
     launch l = prepare(plan, pairing);
     if (pairing->images & STIFFNESS_IMAGES)
         TTIW_TRY(scatter_by_stiffness(&l, &pairing->box));

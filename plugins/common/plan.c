@@ -62,7 +62,7 @@ static void lay_out(const ttiw_problem *problem, ttiw_footprint *footprint)
     }
 }
 
-static void size_work(ttiw_footprint *footprint)
+static void size_work(ttiw_footprint *footprint, int64_t most_planes)
 {
     const ttiw_layout *layout = &footprint->layout;
     footprint->piece_nodes = TTIW_MIN(layout->state_stride, PIECE_NODES);
@@ -72,7 +72,8 @@ static void size_work(ttiw_footprint *footprint)
     int64_t lo[3], hi[3];
     ttiw_flux_box(&(ttiw_task){*layout, .hi = {1, layout->shape[1], layout->shape[2]}}, lo, hi);
     int64_t flux_plane = TTIW_MAX(1, (hi[1] - lo[1]) * (hi[2] - lo[2]));
-    footprint->slab_planes = TTIW_MIN(layout->shape[0], TTIW_MAX(SLAB_NODES / flux_plane, LEAST_SLAB_PLANES));
+    footprint->slab_planes =
+        TTIW_MIN(TTIW_MIN(layout->shape[0], most_planes), TTIW_MAX(SLAB_NODES / flux_plane, LEAST_SLAB_PLANES));
     footprint->work = TTIW_MAX(footprint->work, 6 * (footprint->slab_planes + hi[0] - lo[0] - 1) * flux_plane);
 }
 
@@ -91,7 +92,12 @@ static ttiw_status measure(const ttiw_host *host, const ttiw_problem *problem, t
     TTIW_TRY(ttiw_runtime_accept(host, problem, &fused));
     *footprint = (ttiw_footprint){.fused = fused};
     lay_out(problem, footprint);
-    size_work(footprint);
+    if (plane_floats(&footprint->layout) > 2 * (int64_t)LARGEST_PLANE)
+        return host->fail(host, TTIW_ERR_UNSUPPORTED, "with its rows padded, a y-z plane may have at most %d nodes",
+                          2 * LARGEST_PLANE);
+    int64_t planes = LONGEST_AXIS;
+    TTIW_TRY(host->option_integer(host, "planes", 1, LONGEST_AXIS, &planes));
+    size_work(footprint, planes);
     return TTIW_OK;
 }
 
@@ -99,7 +105,8 @@ ttiw_status ttiw_plan_estimate(const ttiw_host *host, const ttiw_problem *proble
 {
     ttiw_footprint footprint = {0};
     TTIW_TRY(measure(host, problem, &footprint));
-    int64_t floats = 4 * footprint.field + footprint.images + footprint.work;
+    int64_t floats =
+        4 * footprint.field + footprint.images + footprint.work + ttiw_scattered_floats(problem, &footprint);
     for (int c = 0; c < TTIW_COEFFICIENTS; c++)
         floats += footprint.coefficients[c];
     *bytes = floats * (int64_t)sizeof(float);

@@ -76,6 +76,8 @@ ttiw_status ttiw_plan_norm(ttiw_plan *plan, int32_t state, double *largest);
 ttiw_status ttiw_plan_stream(ttiw_plan *plan);
 
 int64_t ttiw_image_origin(const ttiw_plan *plan, int image);
+/* What the first Born run may allocate. */
+int64_t ttiw_scattered_floats(const ttiw_problem *problem, const ttiw_footprint *footprint);
 ttiw_status ttiw_plan_scatter(ttiw_plan *plan, const ttiw_pairing *pairing);
 ttiw_status ttiw_plan_correlate(ttiw_plan *plan, const ttiw_pairing *pairing);
 

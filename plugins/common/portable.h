@@ -15,7 +15,6 @@ typedef long int64_t;
 #define ttiw_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define TTIW_UNROLL _Pragma("unroll")
 #define ttiw_fmaf fma
-#define ttiw_fabsf fabs
 
 #else
 
@@ -25,7 +24,6 @@ typedef long int64_t;
 #define TTIW_GLOBAL
 #define TTIW_LOCAL
 #define ttiw_barrier() __syncthreads()
-#define ttiw_fabsf __builtin_fabsf
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define TTIW_FN static __device__ __forceinline__

@@ -74,8 +74,7 @@ ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, 
 /* A backend that never accepts a problem as fused may leave out the three functions marked so. */
 #define TTIW_IF_FUSED __attribute__((weak, visibility("hidden")))
 
-/* The ways to take a fused step that the job's options leave open. All give the same bits; the first is the best guess.
- */
+/* The ways to take a fused step that the options leave open. All give the same bits; the first is the best guess. */
 TTIW_IF_FUSED int32_t ttiw_runtime_variants(const ttiw_runtime *runtime);
 TTIW_IF_FUSED void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_t variant, char *name, size_t size);
 #define TTIW_TUNE_OPTION                                                                                               \

@@ -20,7 +20,7 @@
 #define TTIW_MOST_VARIANTS 16
 #define TTIW_PLANES_OPTION                                                                                             \
     {                                                                                                                  \
-        "planes", "the most planes along x that a block marches through"                                               \
+        "planes", "the most planes along x that a block marches through, or that two passes take at once"              \
     }
 
 typedef struct ttiw_variant {

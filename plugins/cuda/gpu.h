@@ -21,22 +21,27 @@ struct ttiw_runtime {
     GPU(Event_t) ready;
 };
 
-/* Makes a device current for a scope, and then gives the thread back the one that it had. */
+/* Whether choosing a device would open it, which costs its memory hundreds of megabytes. */
+bool is_unopened(int device);
+
+/* Makes a device current for a scope. The thread then gets back the one that it had, unless nothing has used that. */
 class device_scope
 {
   public:
     explicit device_scope(int device) : wanted(device)
     {
         if (GPU(GetDevice)(&previous) != GPU(Success) || previous != wanted)
-            (void)GPU(SetDevice)(wanted);
+            error = GPU(SetDevice)(wanted);
     }
     ~device_scope()
     {
-        if (previous != wanted)
+        if (previous != wanted && !is_unopened(previous))
             (void)GPU(SetDevice)(previous);
     }
     device_scope(const device_scope &) = delete;
     device_scope &operator=(const device_scope &) = delete;
+
+    GPU(Error_t) error = GPU(Success);
 
   private:
     int wanted, previous = 0;

@@ -1,6 +1,7 @@
 /* Devices, memory and streams, through CUDA or HIP. */
 #include "gpu.h"
 
+#include <dlfcn.h>
 #include <initializer_list>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,18 @@ ttiw_status gpu_status(const ttiw_host *host, GPU(Error_t) error, const char *do
     (void)GPU(GetLastError)(); /* Clears it, if it is not one that sticks. */
     return host->fail(host, error == GPU(ErrorMemoryAllocation) ? TTIW_ERR_MEMORY : TTIW_ERR_DEVICE,
                       GPU_API " failed while %s: %s", doing, GPU(GetErrorString)(error));
+}
+
+/* Only NVIDIA's runtime opens a device when it is chosen. Its driver is looked up, so that the plugin need not link it.
+ */
+bool is_unopened(int device)
+{
+    static void *const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    static const auto get_state = reinterpret_cast<int (*)(int, unsigned *, int *)>(
+        driver ? dlsym(driver, "cuDevicePrimaryCtxGetState") : nullptr);
+    unsigned flags = 0;
+    int active = 0;
+    return get_state && get_state(device, &flags, &active) == 0 && !active;
 }
 
 ttiw_status ttiw_runtime_count(const ttiw_host *host, int32_t *count)
@@ -33,6 +46,7 @@ ttiw_status ttiw_runtime_describe(const ttiw_host *host, int32_t index, ttiw_dev
     gpuDeviceProperties properties;
     size_t free_bytes = 0, total_bytes = 0;
     int driver = 0, toolkit = 0;
+    GPU_TRY(host, scope.error, "choosing the device");
     GPU_TRY(host, GPU(GetDeviceProperties)(&properties, index), "asking about the device");
     GPU_TRY(host, GPU(MemGetInfo)(&free_bytes, &total_bytes), "opening the device");
     GPU_TRY(host, GPU(DriverGetVersion)(&driver), "asking about the driver");

@@ -100,8 +100,8 @@ static ttiw_status build(const ttiw_host *host, int32_t index, const char *defin
         r->key = NULL;
         return host->fail(host, TTIW_ERR_MEMORY, "out of host memory");
     }
-    /* The key cannot vouch for files that the user's source includes. */
-    bool keep = !strstr(source, "#include \"");
+    /* The key cannot vouch for files that the user's source or options include. */
+    const bool keep = !r->users_source && !extra;
     if (keep && (*program = recall(host, r))) {
         host->log(host, TTIW_LOG_DEBUG, "took a program from the cache");
         return TTIW_OK;

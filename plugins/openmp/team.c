@@ -37,7 +37,7 @@ static void restore_mode(uint64_t mode)
 
 void ttiw_team_form(ttiw_team *team, int threads, int pin)
 {
-    team->threads = threads > 0 ? threads : omp_get_max_threads();
+    team->threads = threads;
     bool known = sched_getaffinity(0, sizeof team->cpus, &team->cpus) == 0;
     bool decided = getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY") ||
                    getenv("KMP_AFFINITY") || omp_in_parallel();

@@ -12,12 +12,10 @@ typedef struct ttiw_team {
     cpu_set_t cpus;
 } ttiw_team;
 
-/* `threads` of 0 takes OpenMP's own number. `pin` is 0 for no, 1 for yes, or -1 to pin unless someone else has a say.
- */
+/* `pin` is 0 for no, 1 for yes, or -1 to pin unless someone else has a say. */
 void ttiw_team_form(ttiw_team *team, int threads, int pin);
 
-/* Calls body(argument, thread, i) for 0 <= i < count. Each thread takes a run of consecutive i, and then helps those
- * that are behind. */
+/* Calls body(argument, thread, i) for 0 <= i < count. Each thread takes a run of i, and then helps those behind. */
 void ttiw_team_run(const ttiw_team *team, int64_t count, bool lengthy,
                    void (*body)(void *argument, int thread, int64_t index), void *argument);
 
