@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "command.h"
 #include "io/draft.h"
+#include "solver/outputs.h"
 
 typedef struct flag_rule {
     const char *spelling, *short_spelling, *values, *meaning;
@@ -106,6 +107,13 @@ ttiw_status check_destination(const invocation *call, const char *path, const ch
     if (!ttiw_has_extension(path, extensions))
         return ttiw_refuse(call->ctx, "%s: the name's extension must be %s%s", path,
                            strchr(extensions, '|') ? "one of " : "", extensions);
+    TTIW_SCOPED char *journal = ttiw_format("%s" TTIW_JOURNAL_ENDING, path);
+    if (!journal)
+        return ttiw_out_of_memory(call->ctx);
+    if (access(journal, F_OK) == 0)
+        return ttiw_refuse(call->ctx,
+                           "a stopped run has shots for %s; choose another name, or remove %s to give them up", path,
+                           journal);
     return ttiw_check_writable(call->ctx, path);
 }
 

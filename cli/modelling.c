@@ -25,6 +25,10 @@ static ttiw_status open_solver(const invocation *call, purpose wanted, ttiw_solv
     TTIW_TRY(load_job(call, call->operands[0], &job));
     if (wanted == TO_MODEL)
         TTIW_TRY(check_rank_count(job));
+    const char *data = ttiw_job_value(job, TTIW_KEY_DATA)->path;
+    if (wanted == TO_CHECK && data && !migrates(job, wanted) &&
+        strcmp(data, ttiw_job_value(job, TTIW_KEY_TRACES)->path) != 0)
+        ttiw_log(call->ctx, TTIW_LOG_WARNING, "there is no %s to migrate, so only the modelling is checked", data);
     TTIW_TRY((migrates(job, wanted) ? ttiw_solver_create_migration : ttiw_solver_create)(job, solver));
     *summary = (ttiw_summary){.struct_size = sizeof *summary};
     return ttiw_solver_summary(*solver, summary);

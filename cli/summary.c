@@ -39,6 +39,7 @@ json start_summary(const ttiw_solver *solver, const ttiw_summary *summary)
     json_numbers(&out, "spacing", summary->spacing, 3);
     json_numbers(&out, "origin", summary->origin, 3);
     json_number(&out, "rotation", summary->rotation);
+    json_boolean(&out, "mirrored", summary->mirrored);
     json_object(&out, "ranges");
     for (size_t k = 0; k < TTIW_LENGTH(properties); k++) {
         double range[2];
@@ -77,8 +78,8 @@ void print_summary(const ttiw_solver *solver, const ttiw_summary *s)
     printf("task        %s\n", task_name(solver));
     printf("grid        %s nodes, %g x %g x %g m apart\n", as_shape(s->shape).text, s->spacing[0], s->spacing[1],
            s->spacing[2]);
-    printf("origin      %.10g %.10g %.10g, turned by %.6g degrees\n", s->origin[0], s->origin[1], s->origin[2],
-           s->rotation);
+    printf("origin      %.10g %.10g %.10g, turned by %.6g degrees%s\n", s->origin[0], s->origin[1], s->origin[2],
+           s->rotation, s->mirrored ? ", mirrored" : "");
     printf("padded      %s nodes\n", as_shape(s->padded_shape).text);
     for (size_t k = 0; k < TTIW_LENGTH(properties); k++) {
         double least = 0, greatest = 0;

@@ -5,6 +5,7 @@ import json
 import os
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,15 @@ SMALL_JOB = {
     "receivers.line": "0 0 50 400 0 50 5",
     "solver.backend": "openmp",
     "output.traces": "out.npy",
+}
+ROUGH = {
+    "model.vp": "random 1500 3000",
+    "model.density": "random 1000 2500",
+    "model.epsilon": "random 0.15 0.3",
+    "model.delta": "random -0.1 0.15",
+    "model.tilt": "random -80 80",
+    "model.azimuth": "random -180 180",
+    "time.dt": "auto",
 }
 
 
@@ -99,6 +109,20 @@ def refusal(*arguments):
     message = ttiwave(*arguments, status=2).stderr
     assert {path: path.read_bytes() for path in Path().iterdir() if path.is_file()} == before
     return message
+
+
+def finished_shots(journal):
+    """Those on whole lines of a restart file."""
+    try:
+        return Path(journal).read_text().rpartition("\n")[0].count("\ndone ")
+    except FileNotFoundError:
+        return 0
+
+
+def wait_for_shots(process, journal, shots):
+    while finished_shots(journal) < shots:
+        assert process.poll() is None
+        time.sleep(0.001)
 
 
 def error(values, expected):

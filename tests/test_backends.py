@@ -7,8 +7,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BUILD, COMMAND, FLOAT32_BACKENDS, ROOT, as_json, error, model, refusal, require, ttiwave, write_job
-from test_physics import ROUGH
+from support import (
+    BUILD,
+    COMMAND,
+    FLOAT32_BACKENDS,
+    ROOT,
+    ROUGH,
+    as_json,
+    error,
+    model,
+    refusal,
+    require,
+    ttiwave,
+    write_job,
+)
 
 EMULATOR = f"solver.plugin_path={BUILD / 'tests/emulator'}"
 TILES = ["portable-8x32", "portable-10x25", "portable-16x16", "portable-16x4"]
@@ -52,7 +64,9 @@ def test_gpu_kernels(backend, kernel):
 def test_opencl_kernels(kernel):
     """A GPU takes the portable kernel through every check anyway, and a CPU takes a minute to compile all its forms."""
     require("opencl")
-    verify("opencl", f"backend.opencl.kernel={kernel}", *(["--quick"] if kernel == "portable" else []))
+    verify(
+        "opencl", f"backend.opencl.kernel={kernel}", "--quick" if kernel == "portable" else "backend.opencl.planes=5"
+    )
 
 
 @pytest.mark.parametrize(
@@ -102,11 +116,14 @@ def test_an_opencl_kernel_can_be_dumped_edited_and_run():
     require("opencl")
     job = {"solver.backend": "opencl", "backend.opencl.dump_kernel": "k.cl"}
     plain = model(job)
+    assert "took a program from the cache" in ttiwave("run", "job.ini", "--verbose").stderr
     source = Path("k.cl").read_text()
     assert source.count("+ item] = sample;") == 1
-    Path("k.cl").write_text(source.replace("+ item] = sample;", "+ item] = 2 * sample;"))
-    assert error(model(job | {"backend.opencl.kernel_file": "k.cl"}), 2 * plain) < 1e-7
-    assert "took a program from the cache" in ttiwave("run", "job.ini", "--verbose").stderr
+    Path("k.cl").write_text("#include <gain.h>\n" + source.replace("+ item] = sample;", "+ item] = GAIN * sample;"))
+    job |= {"backend.opencl.dump_kernel": None, "backend.opencl.build_options": f"-I {Path.cwd()}"}
+    for gain in (3, 4):
+        Path("gain.h").write_text(f"#define GAIN {gain}\n")
+        assert error(model(job | {"backend.opencl.kernel_file": "k.cl"}), gain * plain) < 1e-7
     Path("k.cl").write_text(source + "\nmisspelt_type x;\n")
     assert "misspelt_type" in refusal("run", "job.ini")
 
@@ -139,6 +156,20 @@ def test_batching_and_shot_order_change_no_bit(backend):
     alone = model(job | {"solver.batch": 1})
     assert np.array_equal(model(job | {"solver.batch": 3}), alone)
     assert np.array_equal(model(job | {"source.shots": 4}), alone[3])
+
+
+@pytest.mark.parametrize("backend", ["openmp", "cuda", "hip", "opencl"])
+def test_every_variant_gives_the_same_bits(backend):
+    require(backend)
+    job = ROUGH | {"grid.shape": "9 60 70", "time.steps": 8, "time.start": "random", "boundary.absorbing": 0}
+    job |= {"solver.backend": backend, "source.position": "20 20 20", "receivers.line": "0 0 0 80 590 690 30"}
+    variants = [{"kernel": "auto"}] + [{"kernel": tile, "planes": 2 + k} for k, tile in enumerate(TILES)]
+    if backend == "opencl":
+        variants = [{"kernel": TILES[0], "planes": planes} for planes in (9, 2)]
+    if backend == "openmp":
+        variants = [{"threads": 1}, {"threads": 5, "block_y": 3, "block_z": 16}, {"block_y": 17, "block_z": 48}]
+    first, *others = (model(job | {f"backend.{backend}.{k}": v for k, v in keys.items()}) for keys in variants)
+    assert first.any() and all(np.array_equal(other, first) for other in others)
 
 
 @pytest.mark.parametrize("backend", ["openmp", "cuda", "hip", "opencl"])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import BACKENDS, ROOT, error, require, shared, ttiwave
 
-ROUGH = sorted((ROOT / "tests/cases/rough").glob("*.ini"))
+ROUGH_CASES = sorted((ROOT / "tests/cases/rough").glob("*.ini"))
 
 
 def check_case(job, backend):
@@ -16,7 +16,7 @@ def check_case(job, backend):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("job", ROUGH, ids=lambda job: job.stem)
+@pytest.mark.parametrize("job", ROUGH_CASES, ids=lambda job: job.stem)
 def test_rough_random_medium(job, backend):
     check_case(job, backend)
 

@@ -7,8 +7,7 @@ import sys
 import numpy as np
 import pytest
 import ttiwave
-from support import BACKENDS, FLOAT32_BACKENDS, compile_plugin, error, require
-from test_physics import ROUGH
+from support import BACKENDS, FLOAT32_BACKENDS, ROUGH, compile_plugin, error, require
 
 PARAMETERS = ["vp", "density", "epsilon", "operator_eta", "wavelet"]
 SCHEMES = ["staggered", "collocated"]

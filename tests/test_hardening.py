@@ -102,6 +102,15 @@ def test_a_size_that_the_file_cannot_hold_is_refused_before_it_is_allocated(key)
         (["receivers.patch=0 0 50 400 0 50 100000 100000"], "100000000"),
         (["source.line=0 0 50 400 0 50 1e9"], "100000000"),
         (["grid.resample=1e-9"], "grid.resample"),
+        (
+            [
+                "grid.shape=41 16777216 4",
+                "source.position=200 0 10",
+                "receivers.line=0 0 10 400 0 10 5",
+                "boundary.absorbing=0",
+            ],
+            "rows padded",
+        ),
         (["grid.shape=20000 20000 20000", "parallel.domains=2", "boundary.aperture=1e9"], "2^30"),
         (["boundary.absorbing=auto", "source.frequency=1e-4"], "check the units"),
     ],
@@ -137,7 +146,8 @@ def test_a_plugins_words_stay_text_in_csv():
 def test_a_number_is_never_taken_for_yes():
     job = write_job({"model.vp": 1500, "model.epsilon": 0.2, "time.dt": "auto"})
     limits = {
-        word: as_json("check", job, f"model.isotropic_water={word}")["dt_limit"] for word in ("no", "0", "1", "on")
+        word: as_json("check", job, f"model.isotropic_water={word}")["dt_limit"] for word in ("no", "0", "1.0", "on")
     }
-    assert limits["no"] == limits["0"] == limits["1"] < limits["on"]
+    assert limits["no"] == limits["0"] == limits["1.0"] < limits["on"]
+    assert "write yes, or 1.0" in refusal("check", job, "model.isotropic_water=1")
     assert "whole number" in refusal("check", job, "backend.openmp.threads=yes")

@@ -9,7 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import segyio
-from support import COMMAND, FLOAT32_BACKENDS, ROOT, as_json, error, refusal, require, ttiwave, write_job
+from support import (
+    COMMAND,
+    FLOAT32_BACKENDS,
+    ROOT,
+    as_json,
+    error,
+    finished_shots,
+    refusal,
+    require,
+    ttiwave,
+    wait_for_shots,
+    write_job,
+)
 
 # Only the density changes at the reflector, so the migration's model has the right speeds and no reflector of its own.
 DIP, DEPTH = 10, 450
@@ -149,18 +161,12 @@ def test_check_shows_the_step_that_comes_next():
 
 SURVEY = SMALL | {"source.line": "10 0 20 390 0 20 30", "time.steps": 30 if "ASAN_OPTIONS" in os.environ else 300}
 SURVEY |= {"migration.mute_speed": "none"}
-
-
-def finished():
-    journal = Path("image.npy.restart")
-    return journal.read_text().rpartition("\n")[0].count("\ndone ") if journal.exists() else 0
+JOURNAL = "image.npy.restart"
 
 
 def kill_after(shots, pause=0, line=(COMMAND, "migrate", "job.ini")):
     with subprocess.Popen(line, stderr=subprocess.DEVNULL) as process:
-        while finished() < shots:
-            assert process.poll() is None
-            time.sleep(0.001)
+        wait_for_shots(process, JOURNAL, shots)
         time.sleep(pause)
         process.kill()
 
@@ -182,9 +188,9 @@ def unbroken():
 
 def test_killed_at_random_moments_it_stacks_each_shot_once(unbroken):
     random = np.random.default_rng(0)
-    while (before := finished()) < 16:
+    while (before := finished_shots(JOURNAL)) < 16:
         kill_after(before + random.integers(0, 4), random.uniform(0, 0.01))
-    done = finished()
+    done = finished_shots(JOURNAL)
     assert as_json("migrate", "job.ini")["resumed_shots"] == done
     assert outputs() == unbroken
 
@@ -194,9 +200,9 @@ def test_damaged_restart_files_only_cost_work(unbroken, damage):
     folder = Path("image.npy.stack")
     kill_after(5)
     old = {path: path.read_bytes() for path in folder.iterdir()}
-    kill_after(finished() + 5)
+    kill_after(finished_shots(JOURNAL) + 5)
     while not list(folder.glob("shot-*[0-9]")):
-        kill_after(finished() + 1)
+        kill_after(finished_shots(JOURNAL) + 1)
     if damage in ("stack", "shot"):
         for path in folder.glob(f"{damage}*"):
             path.write_bytes(path.read_bytes()[:-9] + b"corrupted")

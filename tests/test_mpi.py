@@ -17,6 +17,7 @@ from support import (
     as_json,
     compile_plugin,
     error,
+    finished_shots,
     receivers_at,
     refusal,
     require,
@@ -30,11 +31,16 @@ MPIRUN += ["--mca", "oob_tcp_if_include", "lo"]
 ENVIRONMENT = {"ASAN_OPTIONS": "exitcode=99:detect_leaks=0"} if "ASAN_OPTIONS" in os.environ else {}
 
 # With its layer it has 47 x 19 x 18 nodes. Domains end after x = 7, 11, 19, 27 and 31 of the model's nodes.
-ROUGH = {"grid.shape": "39 11 14", "boundary.absorbing": 4, "boundary.free_surface": "yes", "time.steps": 140}
-ROUGH |= {"model.vp": "random 2000 3000", "model.density": "random 1800 2200", "model.epsilon": "random 0.1 0.2"}
-ROUGH |= {"model.delta": "random 0 0.1", "model.tilt": "random 0 60", "model.azimuth": "random 0 90", "model.q": 40}
-ROUGH |= {"source.position": None, "source.line": "110 50 25 186 52 61 2", "source.simultaneous": "yes"}
-ROUGH |= {"source.frequency": 50, "receivers.line": "0 13 5 290 95 120 30", "time.dt": 0.00075}
+ROUGH_SHOT = {"grid.shape": "39 11 14", "boundary.absorbing": 4, "boundary.free_surface": "yes", "time.steps": 140}
+ROUGH_SHOT |= {"model.vp": "random 2000 3000", "model.density": "random 1800 2200", "model.epsilon": "random 0.1 0.2"}
+ROUGH_SHOT |= {
+    "model.delta": "random 0 0.1",
+    "model.tilt": "random 0 60",
+    "model.azimuth": "random 0 90",
+    "model.q": 40,
+}
+ROUGH_SHOT |= {"source.position": None, "source.line": "110 50 25 186 52 61 2", "source.simultaneous": "yes"}
+ROUGH_SHOT |= {"source.frequency": 50, "receivers.line": "0 13 5 290 95 120 30", "time.dt": 0.00075}
 SURVEY = {"source.position": None, "source.line": "10 0 20 390 0 20 12", "output.traces": "out.sgy"}
 SURVEY |= {"output.snapshots": "movie.rsf", "output.snapshot_interval": 0.1, "output.sample_interval": 0.002}
 MIGRATION = {"model.density": "layers 1000 200 1500", "migration.data": "out.sgy", "output.image": "image.npy"}
@@ -93,14 +99,14 @@ def compare_with_one_process(changes, domains, names=("out.npy",)):
 @pytest.mark.parametrize(("domains", "scheme"), [(2, "staggered"), (3, "collocated"), (4, "staggered")])
 def test_domains_give_one_processs_traces(backend, domains, scheme):
     require(backend)
-    changes = ROUGH | {"solver.backend": backend, "solver.scheme": scheme}
+    changes = ROUGH_SHOT | {"solver.backend": backend, "solver.scheme": scheme}
     assert compare_with_one_process(changes, domains) <= (1e-12 if backend == "reference" else 2e-5)
 
 
 @pytest.mark.parametrize("backend", ["reference", "openmp"])
 @pytest.mark.parametrize(("domains", "scheme"), [(2, "collocated"), (3, "staggered"), (4, "collocated")])
 def test_the_other_scheme_with_ranks_that_have_no_source_or_receiver(backend, domains, scheme):
-    changes = ROUGH | {"solver.backend": backend, "solver.scheme": scheme, "source.line": "20 50 25 30 52 61 2"}
+    changes = ROUGH_SHOT | {"solver.backend": backend, "solver.scheme": scheme, "source.line": "20 50 25 30 52 61 2"}
     changes |= receivers_at([(10, 20, 30), (35, 55, 5)]) | {
         "output.snapshots": "movie.npy",
         "output.snapshot_interval": 0.04,
@@ -203,11 +209,6 @@ def test_a_slow_rank_gets_fewer_shots():
     assert fast + slow == 30 and fast > 2 * slow > 0
 
 
-def journal_shots(name):
-    path = Path(f"{name}.restart")
-    return path.read_text().rpartition("\n")[0].count("\ndone ") if path.exists() else 0
-
-
 def ranks_of(process):
     children = subprocess.run(["pgrep", "-P", str(process.pid)], capture_output=True, text=True, check=True).stdout
     return sorted(map(int, children.split()))
@@ -226,13 +227,13 @@ def test_killing_a_rank_loses_no_finished_shot(command, victim, others):
     expected = take_outputs(*prefixes)
 
     process = start((3, command, "job.ini"))
-    while journal_shots(output) < 5:
+    while finished_shots(f"{output}.restart") < 5:
         assert process.poll() is None
         time.sleep(0.001)
-    before = journal_shots(output)
+    before = finished_shots(f"{output}.restart")
     os.kill(ranks_of(process)[victim], signal.SIGKILL)
     finish(process, status=128 + signal.SIGKILL)
-    done = journal_shots(output)
+    done = finished_shots(f"{output}.restart")
     assert before <= done < shots and not Path(output).exists()
     assert on_ranks(others, command, "job.ini")["resumed_shots"] == done
     assert take_outputs(*prefixes) == expected
@@ -246,7 +247,8 @@ def test_a_failure_on_any_rank_ends_the_job_with_one_message(failing, domains):
     ranks = [(1, "run", job, *plugin, *(["solver.debug=yes"] if rank == failing else [])) for rank in range(3)]
     message = one_message(*ranks, status=1)
     assert "backend minimal" in message and ("rank 2, on" in message) == (failing == 2)
-    assert f"{journal_shots('out.sgy')} of 200 shots are safe" in message and journal_shots("out.sgy") >= 2
+    safe = finished_shots("out.sgy.restart")
+    assert f"{safe} of 200 shots are safe" in message and safe >= 2
 
 
 @pytest.mark.parametrize(
@@ -286,7 +288,7 @@ def test_a_shot_that_another_writer_undid_is_not_published():
     ttiwave("run", write_job(SURVEY | {"source.line": "10 0 20 390 0 20 120"}))
     expected = take_outputs("out", "movie")
     process = start((2, "run", "job.ini"))
-    while journal_shots("out.sgy") < 1 or "done 0 " not in Path("out.sgy.restart").read_text():
+    while finished_shots("out.sgy.restart") < 1 or "done 0 " not in Path("out.sgy.restart").read_text():
         assert process.poll() is None
         time.sleep(0.001)
     with open("out.sgy.partial", "r+b") as file:

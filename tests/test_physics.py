@@ -2,18 +2,9 @@
 
 import numpy as np
 import pytest
-from support import as_json, error, model, receivers_at, ricker, write_job
+from support import ROUGH, as_json, error, model, receivers_at, ricker, write_job
 
 TILTED = {"model.epsilon": 0.2, "model.delta": 0.1, "model.tilt": 30}
-ROUGH = {
-    "model.vp": "random 1500 3000",
-    "model.density": "random 1000 2500",
-    "model.epsilon": "random 0.15 0.3",
-    "model.delta": "random -0.1 0.15",
-    "model.tilt": "random -80 80",
-    "model.azimuth": "random -180 180",
-    "time.dt": "auto",
-}
 CUBE = {"grid.shape": "61 61 61", "boundary.absorbing": 0, "time.dt": 0.0005, "time.steps": 440, "source.frequency": 20}
 
 

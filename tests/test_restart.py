@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import COMMAND, as_json, refusal, ttiwave, write_job
+from support import COMMAND, as_json, finished_shots, refusal, ttiwave, wait_for_shots, write_job
 
 SURVEY = {"grid.shape": None, "model.vp": "vp.npy", "source.position": None, "source.line": "10 0 20 390 0 20 60"}
 SURVEY |= {
@@ -40,15 +40,9 @@ def unbroken():
     return expected
 
 
-def finished():
-    return JOURNAL.read_text().rpartition("\n")[0].count("\ndone ") if JOURNAL.exists() else 0
-
-
 def start_and_pass(shots):
     process = subprocess.Popen([COMMAND, "run", "job.ini"], stderr=subprocess.PIPE, text=True)
-    while finished() < shots:
-        assert process.poll() is None
-        time.sleep(0.001)
+    wait_for_shots(process, JOURNAL, shots)
     return process
 
 
@@ -61,14 +55,14 @@ def fill_disk_at(size):
 def test_killed_at_random_moments(unbroken):
     random = np.random.default_rng(0)
     for _ in range(8):
-        before = finished()
+        before = finished_shots(JOURNAL)
         if before > 30:
             break
         with start_and_pass(before + random.integers(0, 3)) as process:
             time.sleep(random.uniform(0, 0.02))
             process.kill()
-        assert finished() >= before and not Path("out.sgy").exists() and not Path("movie.rsf").exists()
-    done = finished()
+        assert finished_shots(JOURNAL) >= before and not Path("out.sgy").exists() and not Path("movie.rsf").exists()
+    done = finished_shots(JOURNAL)
     assert as_json("run", "job.ini")["resumed_shots"] == done > 0
     assert outputs() == unbroken
 
@@ -78,7 +72,7 @@ def test_a_signal_stops_it_cleanly(unbroken, number):
     with start_and_pass(2) as process:
         process.send_signal(number)
         message = process.stderr.read()
-    assert process.returncode == 1 and f"{finished()} of 60 shots are safe" in message
+    assert process.returncode == 1 and f"{finished_shots(JOURNAL)} of 60 shots are safe" in message
     ttiwave("run", "job.ini")
     assert outputs() == unbroken
 
@@ -86,7 +80,7 @@ def test_a_signal_stops_it_cleanly(unbroken, number):
 def test_a_full_disk_loses_neither_shots_nor_an_earlier_output(unbroken):
     Path("out.sgy").write_text("an earlier result")
     assert "writing failed" in fill_disk_at(200_000)
-    done = finished()
+    done = finished_shots(JOURNAL)
     assert done > 5 and Path("out.sgy").read_text() == "an earlier result"
     fill_disk_at(100)
     assert as_json("run", "job.ini")["resumed_shots"] == done
@@ -95,7 +89,7 @@ def test_a_full_disk_loses_neither_shots_nor_an_earlier_output(unbroken):
 
 def test_damage_costs_only_the_shots_that_it_touched(unbroken):
     fill_disk_at(200_000)
-    done = finished()
+    done = finished_shots(JOURNAL)
     with open("out.sgy.partial", "r+b") as file:
         file.seek(30_000)
         file.write(b"damage")

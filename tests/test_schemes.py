@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 from exact import UniformRock
-from support import as_json, error, model, receivers_at, refusal, ttiwave, write_job
-from test_physics import ROUGH, TILTED
+from support import ROUGH, as_json, error, model, receivers_at, refusal, ttiwave, write_job
+from test_physics import TILTED
 
 COLLOCATED = {"solver.scheme": "collocated"}
 ANGLES = np.radians(np.arange(0, 360, 22.5))

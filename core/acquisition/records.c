@@ -26,6 +26,32 @@ ttiw_status ttiw_records_get(ttiw_context *ctx, const ttiw_records *records, int
     return TTIW_OK;
 }
 
+ttiw_status ttiw_check_records(const ttiw_stations *stations)
+{
+    const ttiw_file *file = &stations->records.file;
+    return file->path ? ttiw_reread_status(stations->job->ctx, file, ttiw_check_unchanged(file)) : TTIW_OK;
+}
+
+/* Sources and receivers may both come from one file, and a warning about it is wanted once. */
+static bool speaks_for_file(const ttiw_stations *stations)
+{
+    const char *sources =
+        ttiw_job_value(stations->job, stations->key == TTIW_KEY_DATA ? TTIW_KEY_DATA : TTIW_KEY_SOURCE_FILE)->path;
+    return stations->are_sources || !sources || !ttiw_same_file(sources, stations->records.file.path);
+}
+
+static void warn_of_unplaced_sources(const ttiw_stations *sources)
+{
+    const ttiw_records *records = &sources->records;
+    bool placed = sources->count < 2;
+    for (int64_t k = 0; k < sources->count; k++)
+        placed |= sources->list[k].position[0] != 0 || sources->list[k].position[1] != 0;
+    if (!placed)
+        ttiw_log(sources->job->ctx, TTIW_LOG_WARNING,
+                 "%s: all %" PRId64 " shots have their source at x = y = 0; are bytes 73-80 of its headers filled in?",
+                 records->file.path, sources->count);
+}
+
 /* Some programs store depths as positive elevations. Those would lie above a model that starts at or below z = 0. */
 static ttiw_status choose_elevation_sign(const ttiw_stations *stations, const ttiw_grid *grid, ttiw_records *records)
 {
@@ -45,9 +71,7 @@ static ttiw_status choose_elevation_sign(const ttiw_stations *stations, const tt
     bool guessed = asked == AUTO && grid->origin[2] >= 0 && source >= 0 && receiver >= 0 && source + receiver > 0 &&
                    (source == 0 || vertical(records, &first, TTIW_TRACE_SOURCE_DEPTH) == 0);
     records->elevation_sign = asked == DOWN || guessed ? 1 : -1;
-    const char *sources =
-        ttiw_job_value(stations->job, stations->key == TTIW_KEY_DATA ? TTIW_KEY_DATA : TTIW_KEY_SOURCE_FILE)->path;
-    if (guessed && (stations->are_sources || !sources || !ttiw_same_file(sources, records->file.path)))
+    if (guessed && speaks_for_file(stations))
         ttiw_log(ctx, TTIW_LOG_WARNING,
                  "%s: its elevations are positive and would lie above the model, so they are taken as "
                  "depths; set segy.elevations to down or up to settle it",
@@ -63,6 +87,9 @@ ttiw_status ttiw_records_open(ttiw_stations *stations, const char *path, const t
     TTIW_TRY(ttiw_file_open(ctx, path, &records->file));
     TTIW_TRY(ttiw_segy_inspect(ctx, &records->file, ttiw_format_of(path) == TTIW_SU, &records->segy));
     TTIW_TRY(choose_elevation_sign(stations, grid, records));
+    if (records->segy.metres != 1 && speaks_for_file(stations))
+        ttiw_log(ctx, TTIW_LOG_WARNING, "%s: says that its lengths are in feet, so they are converted to metres", path);
+
     stations->numbered = true;
 
     ttiw_station source, previous = {0};
@@ -86,5 +113,6 @@ ttiw_status ttiw_records_open(ttiw_stations *stations, const char *path, const t
     }
     if (!located && records->segy.traces > 1)
         return ttiw_refuse(ctx, "%s: every source and receiver coordinate in its headers is zero", path);
+    warn_of_unplaced_sources(stations);
     return TTIW_OK;
 }

@@ -53,6 +53,8 @@ ttiw_status ttiw_stations_add(ttiw_stations *stations, const ttiw_station *stati
 /* Counts an entry into the last group, or into a new one. */
 ttiw_status ttiw_stations_extend_group(ttiw_stations *stations, bool starts_group, int64_t shot, int64_t index);
 
+/* Fails if the stations come from shot records that have been written to since they were opened. */
+ttiw_status ttiw_check_records(const ttiw_stations *stations);
 ttiw_status ttiw_records_open(ttiw_stations *stations, const char *path, const ttiw_grid *grid);
 ttiw_status ttiw_records_get(ttiw_context *ctx, const ttiw_records *records, int64_t trace, bool source,
                              ttiw_station *station);

@@ -62,6 +62,7 @@ ttiw_status ttiw_survey_receivers(const ttiw_survey *survey, const ttiw_shot *sh
         if (ttiw_locate_inside(survey->grid, receiver.position, (double[3]){0}))
             out[kept++] = (ttiw_receiver){{receiver.position[0], receiver.position[1], receiver.position[2]}, k + 1};
     }
+    TTIW_TRY(ttiw_check_records(&survey->receivers));
     return kept == shot->receivers
                ? TTIW_OK
                : ttiw_fail(survey->job->ctx, TTIW_ERR_IO, "the receivers' file changed during the run");

@@ -173,6 +173,14 @@ ttiw_status ttiw_use_device(ttiw_binding *binding, int32_t index)
     return TTIW_OK;
 }
 
+bool ttiw_has_foreign_options(const ttiw_binding *binding)
+{
+    for (int64_t k = 0; k < binding->job->option_count; k++)
+        if (binding->job->options[k].value.text && !own_key(binding, &binding->job->options[k]))
+            return true;
+    return false;
+}
+
 ttiw_status ttiw_check_options(const ttiw_binding *binding)
 {
     const ttiw_job *job = binding->job;

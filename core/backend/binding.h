@@ -27,6 +27,8 @@ ttiw_status ttiw_slot_status(ttiw_binding *binding, ttiw_status status);
 ttiw_status ttiw_count_devices(ttiw_binding *binding, int32_t *count);
 ttiw_status ttiw_use_device(ttiw_binding *binding, int32_t index);
 
+/* Whether the job has keys for any other plugin. */
+bool ttiw_has_foreign_options(const ttiw_binding *binding);
 /* Refuses keys in the job's [backend.NAME] section that the plugin does not have. */
 ttiw_status ttiw_check_options(const ttiw_binding *binding);
 

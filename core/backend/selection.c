@@ -194,5 +194,10 @@ ttiw_status ttiw_select_backend(const ttiw_job *job, const ttiw_problem *problem
     ttiw_status status = bind_by_name(job, name, (int32_t)ttiw_job_number(job, TTIW_KEY_DEVICE, OWN_DEVICE), binding);
     if (status == TTIW_OK)
         status = check_fit(binding, problem);
+    if (status == TTIW_OK && !quiet && ttiw_has_foreign_options(binding)) {
+        TTIW_SCOPED_PLUGINS ttiw_plugin_files files = {0};
+        TTIW_TRY(ttiw_discover_plugins(job, NULL, &files));
+        warn_of_unknown_sections(job, &files);
+    }
     return ttiw_blame(job, TTIW_KEY_BACKEND, status);
 }

@@ -25,7 +25,7 @@ static ttiw_status open_input(ttiw_context *ctx, const char *path, bool seekable
         close(descriptor);
         return ttiw_out_of_memory(ctx);
     }
-    *file = (ttiw_file){copy, descriptor, about.st_size};
+    *file = (ttiw_file){copy, descriptor, about.st_size, about.st_mtim};
     return TTIW_OK;
 }
 
@@ -62,6 +62,27 @@ int ttiw_write_at(const ttiw_file *file, int64_t offset, const void *from, size_
         done += (size_t)TTIW_MAX(moved, 0);
     }
     return 0;
+}
+
+int ttiw_check_unchanged(const ttiw_file *file)
+{
+    struct stat now;
+    if (fstat(file->descriptor, &now) != 0)
+        return errno;
+    return now.st_size == file->size && now.st_mtim.tv_sec == file->modified.tv_sec &&
+                   now.st_mtim.tv_nsec == file->modified.tv_nsec
+               ? 0
+               : ESTALE;
+}
+
+ttiw_status ttiw_reread_status(ttiw_context *ctx, const ttiw_file *file, int error)
+{
+    if (error == 0 || error == ENOMEM)
+        return error ? ttiw_out_of_memory(ctx) : TTIW_OK;
+    errno = error;
+    if (error == ENODATA || error == ESTALE)
+        return ttiw_fail(ctx, TTIW_ERR_IO, "%s: was changed while it was in use", file->path);
+    return ttiw_fail(ctx, TTIW_ERR_IO, "%s: reading failed: %m", file->path);
 }
 
 ttiw_status ttiw_file_read(ttiw_context *ctx, const ttiw_file *file, int64_t offset, void *to, size_t size)

@@ -2,6 +2,8 @@
 #ifndef TTIW_FILE_H
 #define TTIW_FILE_H
 
+#include <time.h>
+
 #include "base/context.h"
 
 /* All zeros is a closed file. */
@@ -9,6 +11,7 @@ typedef struct ttiw_file {
     char *path;
     int descriptor;
     int64_t size;
+    struct timespec modified; /* Of an input, when it was opened. */
 } ttiw_file;
 
 ttiw_status ttiw_file_open(ttiw_context *ctx, const char *path, ttiw_file *file);
@@ -18,6 +21,11 @@ void ttiw_file_close(ttiw_file *file);
 /* These return 0 or an errno value, and are safe on any thread. Reading past the end gives ENODATA. */
 int ttiw_read_at(const ttiw_file *file, int64_t offset, void *to, size_t size);
 int ttiw_write_at(const ttiw_file *file, int64_t offset, const void *from, size_t size);
+
+/* For an input that has been read since it was checked. ESTALE if it has been written to, and otherwise 0. */
+int ttiw_check_unchanged(const ttiw_file *file);
+/* Turns 0 or an errno value from reading such an input into a status. */
+ttiw_status ttiw_reread_status(ttiw_context *ctx, const ttiw_file *file, int error);
 
 ttiw_status ttiw_file_read(ttiw_context *ctx, const ttiw_file *file, int64_t offset, void *to, size_t size);
 ttiw_status ttiw_file_write(ttiw_context *ctx, const ttiw_file *file, int64_t offset, const void *from, size_t size);

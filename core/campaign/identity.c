@@ -82,8 +82,13 @@ static void fingerprint(const ttiw_solver *solver, FILE *out)
     const ttiw_wavelet *wavelet = &solver->wavelet;
     const ttiw_outputs *outputs = &solver->outputs;
     PUT_HASH("the grid", ttiw_hash_word(hash_grid(&model->stored), hash_grid(&model->grid)), model->grid.rotation);
-    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
-        PUT_HASH(ttiw_key_rules[model->keys[k]].name, solver->scan.hashes[k], model->to_si[k]);
+    for (int k = 0; k < TTIW_PROPERTY_COUNT; k++) {
+        const ttiw_volume *volume = &model->volumes[k]; /* The scan of a constant depends on whether the others vary. */
+        PUT_HASH(ttiw_key_rules[model->keys[k]].name,
+                 volume->format == TTIW_CONSTANT ? ttiw_hash(0, &volume->low, sizeof volume->low)
+                                                 : solver->scan.hashes[k],
+                 model->to_si[k]);
+    }
     PUT_HASH("the model's conventions", 0, model->azimuth_sign, model->azimuth_offset, model->water_vp);
     PUT_HASH("the wavelet", ttiw_hash(0, wavelet->samples, (size_t)wavelet->count * sizeof(double)), wavelet->frequency,
              wavelet->amplitude, wavelet->delay, wavelet->interval);

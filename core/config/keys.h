@@ -54,7 +54,7 @@ typedef struct ttiw_key_rule {
     \
     X(VP, "model.vp", NULL, "2000", \
       "qP speed along the symmetry axis; required. Each property is a number, a file, " \
-      "`layers VALUE DEPTH VALUE ... DEPTH VALUE` or `random LOW HIGH`", PROPERTY) \
+      "`layers VALUE DEPTH VALUE ... DEPTH VALUE` with depths in metres, or `random LOW HIGH`", PROPERTY) \
     X(DENSITY, "model.density", NULL, "1000", "by default 1000 kg/m3", PROPERTY) \
     X(EPSILON, "model.epsilon", "0", "0.2", "Thomsen's epsilon", PROPERTY) \
     X(DELTA, "model.delta", "0", "0.1", "Thomsen's delta, from -f/2 to epsilon", PROPERTY) \
@@ -191,7 +191,7 @@ typedef struct ttiw_key_rule {
       "shot records in SEG-Y or SU, whose headers replace the job's sources and receivers; required by `migrate`", PATH) \
     X(MUTE_SPEED, "migration.mute_speed", "auto", "1500", \
       "of the direct arrival, in m/s; auto is vp at the source, and none keeps the whole record", \
-      NUMBER, POSITIVE, .words = "auto|none") \
+      NUMBER, RANGE(20, 1e12), .words = "auto|none") \
     X(MUTE_DELAY, "migration.mute_delay", "auto", "0.1", \
       "seconds from the direct arrival's peak to where the mute has ended; auto is 1.5 periods", NUMBER, RANGE(-1e6, 1e6), AUTO) \
     \

@@ -113,9 +113,9 @@ ttiw_status ttiw_value_parse(ttiw_context *ctx, const ttiw_key_rule *rule, ttiw_
 {
     if (value->text[0] == '\0')
         return ttiw_refuse(ctx, "the value is empty; give one such as '%s', or leave the key out", rule->example);
-    /* Where a quantity may stand for yes, 1 is that quantity. */
-    bool yes_or_no = rule->kind == TTIW_KIND_BOOLEAN ||
-                     (rule->words && strcmp(rule->words, "no|yes") == 0 && strcmp(value->text, "1") != 0);
+    const bool yes_or_no = rule->kind == TTIW_KIND_BOOLEAN || (rule->words && strcmp(rule->words, "no|yes") == 0);
+    if (yes_or_no && rule->kind != TTIW_KIND_BOOLEAN && strcmp(value->text, "1") == 0)
+        return ttiw_refuse(ctx, "1 could be yes or a quantity; write yes, or 1.0");
     value->word = yes_or_no     ? ttiw_parse_boolean(value->text)
                   : rule->words ? ttiw_find_word(rule->words, value->text)
                                 : -1;

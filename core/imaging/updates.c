@@ -4,6 +4,7 @@
 
 #include "base/system.h"
 #include "imaging/imaging.h"
+#include "model/faults.h"
 #include "model/tiles.h"
 
 /* A walk over the model as it now is, with no layer. */
@@ -109,6 +110,25 @@ static void exchange(const ttiw_view *views, double **ours, double **theirs)
     }
 }
 
+static ttiw_status check_unit(const ttiw_solver *solver, int property, const double *values, int64_t nodes)
+{
+    static const struct {
+        double least;
+        const char *name, *wrong, *right;
+    } units[] = {[TTIW_VP] = {TTIW_LEAST_USUAL_VP, "vp", "km/s", "m/s"},
+                 [TTIW_DENSITY] = {TTIW_LEAST_USUAL_DENSITY, "density", "g/cm3", "kg/m3"}};
+    if (property > TTIW_DENSITY || solver->scan.greatest[property] < 2 * units[property].least)
+        return TTIW_OK;
+    double greatest = 0;
+    for (int64_t at = 0; at < nodes; at++)
+        greatest = TTIW_MAX(greatest, values[at]);
+    if (greatest <= 0 || greatest >= units[property].least)
+        return TTIW_OK;
+    return ttiw_refuse(solver->ctx,
+                       "the largest %s is %g, which looks like %s; parameters are in %s, whatever the job's units",
+                       units[property].name, greatest, units[property].wrong, units[property].right);
+}
+
 static ttiw_status update_model(ttiw_solver *solver, const ttiw_view *views)
 {
     const ttiw_box whole = ttiw_whole_box(solver->model.grid.shape);
@@ -120,6 +140,7 @@ static ttiw_status update_model(ttiw_solver *solver, const ttiw_view *views)
             return ttiw_out_of_memory(solver->ctx);
         const ttiw_view to = ttiw_packed_view(&whole, TTIW_FLOAT64, copies[k]);
         ttiw_copy_view(&to, &views[k], &whole);
+        TTIW_TRY(check_unit(solver, k, copies[k], ttiw_box_nodes(&whole)));
     }
     exchange(views, copies, solver->model.updates);
     ttiw_status status = accept_model(solver);

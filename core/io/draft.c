@@ -16,6 +16,8 @@ ttiw_status ttiw_check_writable(ttiw_context *ctx, const char *path)
     bool exists = stat(path, &status) == 0;
     if (exists ? !S_ISREG(status.st_mode) : errno == ENAMETOOLONG)
         return ttiw_refuse(ctx, exists ? "%s exists, and is not an ordinary file" : "the name %s is too long", path);
+    if (exists && !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+        return ttiw_refuse(ctx, "%s is write-protected; choose another name, or remove it", path);
     TTIW_SCOPED char *directory = ttiw_path_beside(path, ".");
     if (!directory)
         return ttiw_out_of_memory(ctx);
@@ -93,6 +95,9 @@ ttiw_status ttiw_draft_publish(ttiw_context *ctx, ttiw_draft *draft, int64_t siz
 {
     if (ftruncate(draft->file.descriptor, size) != 0)
         return ttiw_fail(ctx, TTIW_ERR_IO, "cannot write %s: %m", draft->file.path);
+    struct stat replaced;
+    if (stat(draft->final_path, &replaced) == 0)
+        fchmod(draft->file.descriptor, replaced.st_mode & ACCESSPERMS);
     TTIW_TRY(ttiw_file_sync(ctx, &draft->file));
     draft->kept = true;
     if (rename(draft->file.path, draft->final_path) != 0)

@@ -13,7 +13,7 @@ typedef struct ttiw_draft {
     bool kept;              /* Whether closing leaves the file. At first, whether it already held anything. */
 } ttiw_draft;
 
-/* Refuses a path that is something other than a file, or whose directory cannot be written in. */
+/* Refuses a path that is something other than a file, is write-protected, or whose directory cannot be written in. */
 ttiw_status ttiw_check_writable(ttiw_context *ctx, const char *path);
 
 /* Takes over what an earlier run left. Close the draft even if this fails. */
@@ -23,7 +23,7 @@ ttiw_status ttiw_draft_join(ttiw_context *ctx, const char *path, ttiw_draft *dra
 void ttiw_draft_close(ttiw_draft *draft);
 #define TTIW_SCOPED_DRAFT __attribute__((cleanup(ttiw_draft_close)))
 
-/* Cuts the file to a size, makes it durable, and renames it. */
+/* Cuts the file to a size, makes it durable, and renames it. It takes the permissions of any that it replaces. */
 ttiw_status ttiw_draft_publish(ttiw_context *ctx, ttiw_draft *draft, int64_t size);
 
 ttiw_status ttiw_write_whole_file(ttiw_context *ctx, const char *path, const void *data, size_t size);

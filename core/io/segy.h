@@ -76,6 +76,9 @@ double ttiw_segy_scaled(const ttiw_segy_header *header, int byte, int scalar_byt
 /* In milliseconds. */
 double ttiw_segy_delay(const ttiw_segy_header *header, bool su);
 
+/* Whether the first line of a file's text header starts with this, as it would be written here. */
+bool ttiw_segy_is_titled(const char *path, const char *title);
+
 /* From printable ASCII. Anything else becomes a question mark. */
 uint8_t ttiw_to_ebcdic(char letter);
 

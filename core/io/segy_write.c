@@ -1,5 +1,7 @@
 /* Headers of SEG-Y revision 1 in big-endian IEEE floats, and of little-endian SU. */
+#include <fcntl.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "io/formats.h"
 #include "io/segy.h"
@@ -69,6 +71,19 @@ static void put_text(FILE *out, const char *text)
     }
     put_row(out, ROWS - 1, "SEG Y REV1", COLUMNS - PREFIX);
     put_row(out, ROWS, "END TEXTUAL HEADER", COLUMNS - PREFIX);
+}
+
+bool ttiw_segy_is_titled(const char *path, const char *title)
+{
+    uint8_t row[COLUMNS];
+    const ttiw_file file = {.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    if (file.descriptor < 0)
+        return false;
+    bool same = ttiw_read_at(&file, 0, row, sizeof row) == 0;
+    close(file.descriptor);
+    for (size_t k = 0; same && title[k] && PREFIX + k < COLUMNS; k++)
+        same = row[PREFIX + k] == ttiw_to_ebcdic(title[k]);
+    return same;
 }
 
 void ttiw_segy_preamble(const ttiw_dataset *dataset, FILE *out)

@@ -136,15 +136,10 @@ int ttiw_volume_read(const ttiw_volume *volume, const ttiw_box *box, double *out
                             out + i * to.strides[slow] + (j + k) * to.strides[middle], to.strides[fast]);
         }
     }
-    return 0;
+    return buffer ? ttiw_check_unchanged(&volume->file) : 0;
 }
 
 ttiw_status ttiw_volume_status(ttiw_context *ctx, const ttiw_volume *volume, int error)
 {
-    if (error == 0 || error == ENOMEM)
-        return error ? ttiw_out_of_memory(ctx) : TTIW_OK;
-    errno = error;
-    if (error == ENODATA)
-        return ttiw_fail(ctx, TTIW_ERR_IO, "%s: became shorter while it was being read", volume->file.path);
-    return ttiw_fail(ctx, TTIW_ERR_IO, "%s: reading failed: %m", volume->file.path);
+    return ttiw_reread_status(ctx, &volume->file, error);
 }

@@ -8,7 +8,8 @@
 #define MUTE_PERIODS 1.5
 #define TAPER_PERIODS 0.5
 
-enum { DEAD_TRACE = 2, DUMMY_TRACE = 3, NO_MUTE = 1 };
+#define NOTHING_LEFT 1e-12 /* Of a gather's energy. */
+enum { NO_MUTE = 1 };
 
 typedef struct reader {
     const ttiw_solver *solver;
@@ -17,6 +18,7 @@ typedef struct reader {
     char *bytes;
     double *samples;
     double delay; /* Of the trace last read, in seconds. */
+    bool seismic; /* Whether it counts. */
 } reader;
 
 static void release_reader(reader *r)
@@ -36,7 +38,14 @@ static ttiw_status open_reader(const ttiw_solver *solver, const ttiw_shot *shot,
     return ttiw_survey_receivers(&solver->survey, shot, r->receivers);
 }
 
-/* A trace that its header marks as dead is all zeros, whatever it holds. */
+/* The standard's codes 2 to 10 are dead, dummy, timing, sweep and gun traces, and 18 to 22 are a vibrator's or no data.
+ */
+static bool is_seismic(int64_t code)
+{
+    return !(code >= 2 && code <= 10) && !(code >= 18 && code <= 22);
+}
+
+/* A trace that its header marks as dead or auxiliary is all zeros, whatever it holds. */
 static ttiw_status read_trace(reader *r, const ttiw_shot *shot, int64_t receiver)
 {
     const ttiw_segy *segy = r->segy;
@@ -46,8 +55,8 @@ static ttiw_status read_trace(reader *r, const ttiw_shot *shot, int64_t receiver
     ttiw_segy_header header = {.big_endian = segy->encoding.big_endian};
     memcpy(header.bytes, r->bytes, sizeof header.bytes);
     r->delay = ttiw_segy_delay(&header, segy->su) / 1e3;
-    const int64_t kind = ttiw_segy_field(&header, TTIW_TRACE_KIND, 2);
-    if (kind == DEAD_TRACE || kind == DUMMY_TRACE)
+    r->seismic = is_seismic(ttiw_segy_field(&header, TTIW_TRACE_KIND, 2));
+    if (!r->seismic)
         memset(r->bytes, 0, (size_t)segy->trace_bytes);
     ttiw_decode(segy->encoding, r->bytes + segy->header_bytes, segy->encoding.size, segy->samples, r->samples, 1);
     for (int64_t k = 0; k < segy->samples; k++)
@@ -61,6 +70,7 @@ static ttiw_status read_trace(reader *r, const ttiw_shot *shot, int64_t receiver
 
 ttiw_status ttiw_hash_records(const ttiw_solver *solver, uint64_t *hash)
 {
+    int64_t skipped = 0;
     *hash = 0;
     for (const ttiw_shot *shot = solver->survey.shots; shot < solver->survey.shots + solver->survey.shot_count;
          shot++) {
@@ -68,11 +78,16 @@ ttiw_status ttiw_hash_records(const ttiw_solver *solver, uint64_t *hash)
         TTIW_TRY(open_reader(solver, shot, &r));
         for (int64_t k = 0; k < shot->receivers; k++) {
             TTIW_TRY(read_trace(&r, shot, k));
+            skipped += !r.seismic;
             *hash = ttiw_hash(ttiw_hash(*hash, &r.delay, sizeof r.delay), r.samples,
                               (size_t)r.segy->samples * sizeof *r.samples);
         }
         TTIW_TRY(ttiw_poll(solver->ctx));
     }
+    if (skipped > 0)
+        ttiw_log(solver->ctx, TTIW_LOG_WARNING,
+                 "%" PRId64 " of %" PRId64 " traces are left out, since bytes 29-30 mark them as dead or auxiliary",
+                 skipped, solver->survey.traces);
     return TTIW_OK;
 }
 
@@ -111,6 +126,14 @@ static void integrate(const ttiw_timing *timing, double *trace)
     }
 }
 
+static double energy_of(const ttiw_timing *timing, const double *trace)
+{
+    double sum = 0;
+    for (int64_t k = 0; k < timing->samples; k++)
+        sum += trace[k] * trace[k];
+    return sum;
+}
+
 static ttiw_status find_mute_speed(const ttiw_solver *solver, const double source[3], double *speed)
 {
     double node[3];
@@ -129,7 +152,7 @@ ttiw_status ttiw_read_gather(const ttiw_solver *solver, const ttiw_shot *shot, d
     const double *source = solver->survey.sources.list[shot->sources.first].position;
     const double lag = ttiw_wavelet_peak_time(&solver->wavelet) +
                        ttiw_job_number(solver->job, TTIW_KEY_MUTE_DELAY, MUTE_PERIODS / solver->wavelet.frequency);
-    double speed = 0;
+    double speed = 0, recorded = 0, kept = 0;
     TTIW_TRY(find_mute_speed(solver, source, &speed));
     reader r __attribute__((cleanup(release_reader))) = {0};
     TTIW_TRY(open_reader(solver, shot, &r));
@@ -140,8 +163,15 @@ ttiw_status ttiw_read_gather(const ttiw_solver *solver, const ttiw_shot *shot, d
         memset(traces, 0, (size_t)solver->timing.samples * sizeof *traces);
         add_delayed(&r, traces);
         integrate(&solver->timing, traces);
+        recorded += energy_of(&solver->timing, traces);
         if (ttiw_job_choice(solver->job, TTIW_KEY_MUTE_SPEED) != NO_MUTE)
             mute(solver, lag + distance / speed, traces);
+        kept += energy_of(&solver->timing, traces);
     }
-    return TTIW_OK;
+    if (kept <= NOTHING_LEFT * recorded)
+        ttiw_log(solver->ctx, TTIW_LOG_WARNING, "shot %" PRId64 " adds nothing to the image, since %s",
+                 shot->sources.shot,
+                 recorded > 0 ? "the mute takes its whole record; migration.mute_delay is in seconds"
+                              : "its traces are all zero or dead");
+    return ttiw_check_records(&solver->survey.receivers);
 }

@@ -36,6 +36,36 @@ ttiw_status ttiw_keep_migration_keys(ttiw_job *job)
     return name_beside_image(job, TTIW_KEY_ILLUMINATION, "illumination");
 }
 
+static bool fires_plainly(const ttiw_stations *sources)
+{
+    bool plain = sources->group_count == sources->count;
+    for (int64_t k = 0; k < sources->count; k++)
+        plain &= sources->list[k].amplitude == 1 && sources->list[k].delay == 0;
+    return plain;
+}
+
+/* The table need not be there, or fit the model, since migration does not use it. */
+ttiw_status ttiw_check_source_table(const ttiw_job *given, const ttiw_grid *grid)
+{
+    const ttiw_value *file = ttiw_job_value(given, TTIW_KEY_SOURCE_FILE);
+    if (!file->path || ttiw_holds_records(file))
+        return TTIW_OK;
+    ttiw_job *modelling = NULL;
+    TTIW_TRY(ttiw_job_copy(given, &modelling));
+    ttiw_stations sources = {0};
+    ttiw_status status = ttiw_job_unset(modelling, &(ttiw_key){TTIW_KEY_DATA}, 1);
+    if (status == TTIW_OK)
+        status = ttiw_stations_open(modelling, grid, true, &sources);
+    const bool plain = status != TTIW_OK || fires_plainly(&sources);
+    ttiw_stations_release(&sources);
+    ttiw_job_destroy(modelling);
+    if (!plain)
+        return ttiw_reject(given, TTIW_KEY_SOURCE_FILE,
+                           "it blends, delays or scales sources, which trace headers do not hold, so such "
+                           "records cannot be migrated; unset the key if migration.data was not made with it");
+    return status == TTIW_ERR_MEMORY ? status : TTIW_OK;
+}
+
 ttiw_status ttiw_time_by_records(ttiw_job *job, const ttiw_segy *records)
 {
     const double interval = records->interval / 1e6,

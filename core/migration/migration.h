@@ -13,6 +13,8 @@ enum { TTIW_REFLECTIVITY, TTIW_LIGHT, TTIW_STACKED_VALUES };
 
 /* Drops what only modelling uses from a job, and names the outputs that it leaves out. */
 ttiw_status ttiw_keep_migration_keys(ttiw_job *job);
+/* Refuses the job as it was given if its table of sources says what trace headers cannot. */
+ttiw_status ttiw_check_source_table(const ttiw_job *given, const ttiw_grid *grid);
 /* Gives the job the records' sample interval, and their length unless it has its own. */
 ttiw_status ttiw_time_by_records(ttiw_job *job, const ttiw_segy *records);
 

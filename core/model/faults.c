@@ -50,16 +50,20 @@ static bool is_data(const ttiw_volume *volume)
 static ttiw_status check_units(const ttiw_model *model, const ttiw_scan *scan)
 {
     const ttiw_job *job = model->job;
-    if (!ttiw_job_given(job, TTIW_KEY_VELOCITY_UNIT) && scan->greatest[TTIW_VP] < 20)
+    if (!ttiw_job_given(job, TTIW_KEY_VELOCITY_UNIT) && scan->greatest[TTIW_VP] < TTIW_LEAST_USUAL_VP)
         return ttiw_reject(job, TTIW_KEY_VP,
                            "the largest value is %g, which looks like km/s; set model.velocity_unit = km/s, "
                            "or m/s to insist",
                            scan->greatest[TTIW_VP]);
-    if (!ttiw_job_given(job, TTIW_KEY_DENSITY_UNIT) && scan->greatest[TTIW_DENSITY] < 25)
+    if (!ttiw_job_given(job, TTIW_KEY_DENSITY_UNIT) && scan->greatest[TTIW_DENSITY] < TTIW_LEAST_USUAL_DENSITY)
         return ttiw_reject(job, TTIW_KEY_DENSITY,
                            "the largest value is %g, which looks like g/cm3; set model.density_unit = "
                            "g/cm3, or kg/m3 to insist",
                            scan->greatest[TTIW_DENSITY]);
+    if (scan->greatest[TTIW_EPSILON] > 2)
+        ttiw_log(job->ctx, TTIW_LOG_WARNING,
+                 "epsilon reaches %g, more than any rock has; it is a ratio, and not in percent",
+                 scan->greatest[TTIW_EPSILON]);
     int angle = is_data(&model->volumes[TTIW_TILT]) ? TTIW_TILT : TTIW_AZIMUTH;
     double largest = fmax(-scan->least[angle], scan->greatest[angle]) / model->to_si[TTIW_AZIMUTH];
     if (!ttiw_job_given(job, TTIW_KEY_ANGLE_UNIT) && is_data(&model->volumes[angle]) && largest > 0 &&

@@ -7,6 +7,9 @@
 /* One kind for each property's own range, and four for epsilon and delta together. */
 enum { TTIW_FAULTS = TTIW_PROPERTY_COUNT + 4 };
 
+/* A model that stays below these looks as if it were in km/s, or in g/cm3. */
+enum { TTIW_LEAST_USUAL_VP = 20, TTIW_LEAST_USUAL_DENSITY = 25 };
+
 typedef struct ttiw_fault {
     int64_t count, node[3]; /* The first in memory order of the first tile that has one. */
     double values[TTIW_PROPERTY_COUNT];

@@ -137,6 +137,21 @@ static ttiw_status judge_sources(ttiw_solver *solver)
     return TTIW_OK;
 }
 
+static void judge_delays(const ttiw_solver *solver)
+{
+    const ttiw_stations *sources = &solver->survey.sources;
+    const double peak = ttiw_wavelet_peak_time(&solver->wavelet),
+                 end = (double)(solver->timing.recorded_steps - 1) * solver->timing.dt;
+    int64_t missed = 0;
+    for (const ttiw_station *source = sources->list; source < sources->list + sources->count; source++)
+        missed += source->delay != 0 && (peak + source->delay < 0 || peak + source->delay > end);
+    if (missed > 0)
+        ttiw_log(solver->ctx, TTIW_LOG_WARNING,
+                 "%" PRId64 " source(s) have a delay that puts the wavelet's peak outside the record, 0 to %.4g s; "
+                 "delays are in seconds",
+                 missed, end);
+}
+
 static void judge_jumps(ttiw_solver *solver)
 {
     const ttiw_jump *jump = &solver->scan.jump;
@@ -157,5 +172,6 @@ ttiw_status ttiw_judge_accuracy(ttiw_solver *solver)
         return TTIW_OK;
     judge_dispersion(solver);
     judge_jumps(solver);
+    judge_delays(solver);
     return judge_sources(solver);
 }

@@ -51,14 +51,16 @@ static ttiw_status check_size_early(ttiw_solver *solver)
     return ttiw_select_backend(solver->job, &problem, true, &solver->backend);
 }
 
-static ttiw_status resolve(ttiw_solver *solver)
+static ttiw_status resolve(ttiw_solver *solver, const ttiw_job *given)
 {
     const ttiw_job *job = solver->job;
     TTIW_TRY(check_keys(solver));
     if (any_given(job, TTIW_GROUP_SOURCE) || ttiw_migrates(solver))
         TTIW_TRY(ttiw_wavelet_open(job, &solver->wavelet));
     TTIW_TRY(ttiw_model_open(job, solver->wavelet.frequency, &solver->model));
-    TTIW_TRY(ttiw_check_output_paths(job, &solver->model));
+    TTIW_TRY(ttiw_check_output_paths(job, given, &solver->model));
+    if (ttiw_migrates(solver))
+        TTIW_TRY(ttiw_check_source_table(given, &solver->model.grid));
     TTIW_TRY(check_size_early(solver));
     TTIW_TRY(ttiw_survey_open(job, &solver->model.grid, &solver->survey));
     if (ttiw_migrates(solver))
@@ -104,7 +106,7 @@ static ttiw_status create(const ttiw_job *job, ttiw_status (*keep_own_keys)(ttiw
     if (status == TTIW_OK)
         status = keep_own_keys(solver->job);
     if (status == TTIW_OK)
-        status = resolve(solver);
+        status = resolve(solver, job);
     if (status != TTIW_OK) {
         ttiw_solver_destroy(solver);
         return status;

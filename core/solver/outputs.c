@@ -14,7 +14,7 @@ static ttiw_status plan_traces(const ttiw_solver *solver, ttiw_outputs *outputs)
     const ttiw_survey *survey = &solver->survey;
     if (survey->traces == 0)
         return ttiw_reject(solver->job, TTIW_KEY_TRACES, "no receiver lies in the model, so there would be no traces");
-    TTIW_SCOPED char *description = ttiw_describe_job(solver, "modelled pressure");
+    TTIW_SCOPED char *description = ttiw_describe_job(solver, TTIW_MODELLED);
     if (!description)
         return ttiw_out_of_memory(solver->ctx);
     ttiw_dataset dataset = {.format = ttiw_format_of(outputs->paths[TTIW_TRACE_FILE]),

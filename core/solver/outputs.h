@@ -14,6 +14,9 @@ enum { TTIW_IMAGE_FILE, TTIW_RAW_IMAGE_FILE, TTIW_ILLUMINATION_FILE, TTIW_OUTPUT
 #define TTIW_JOURNAL_ENDING ".restart"
 #define TTIW_STACK_ENDING ".stack"
 
+/* What the text header of modelled traces calls them. */
+#define TTIW_MODELLED "modelled pressure"
+
 typedef struct ttiw_outputs {
     const char *paths[TTIW_OUTPUT_FILES]; /* NULL where the job names none. */
     ttiw_writer writers[TTIW_OUTPUT_FILES];
@@ -21,7 +24,8 @@ typedef struct ttiw_outputs {
     int64_t frames, frame_steps;
 } ttiw_outputs;
 
-ttiw_status ttiw_check_output_paths(const ttiw_job *job, const ttiw_model *model);
+/* `given` still has the keys that only the job's other task uses, whose inputs must be spared too. */
+ttiw_status ttiw_check_output_paths(const ttiw_job *job, const ttiw_job *given, const ttiw_model *model);
 
 /* Release the outputs even if this fails. */
 ttiw_status ttiw_plan_outputs(const ttiw_solver *solver, ttiw_outputs *outputs);

@@ -23,6 +23,7 @@ ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary
     ttiw_summary ours = {
         .order = ttiw_solver_scheme(solver).order,
         .rotation = grid->rotation,
+        .mirrored = grid->mirrored,
         .dt = timing->dt,
         .dt_limit = timing->limit,
         .steps = timing->steps,

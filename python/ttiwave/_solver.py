@@ -36,6 +36,7 @@ class Summary:
     spacing: tuple[float, float, float]
     origin: tuple[float, float, float]
     rotation: float
+    mirrored: int
     dt: float
     dt_limit: float
     steps: int

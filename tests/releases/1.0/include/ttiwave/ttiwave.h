@@ -128,8 +128,7 @@ typedef struct ttiw_key_info {
     const char *meaning;
 } ttiw_key_info;
 
-/** Describes the job key of this index, in the order of a job file. Returns 1, or 0 if there is none or info is
- * unusable. */
+/** Describes a job key by its place in a job file. Returns 1, or 0 if there is none or info is unusable. */
 TTIW_API int32_t ttiw_key_describe(int64_t index, ttiw_key_info *info);
 
 /* ---- Backends ---- */
@@ -166,7 +165,8 @@ typedef struct ttiw_solver ttiw_solver;
 /**
  * Validates the job and its inputs, resolves every `auto` and chooses the backend.
  *
- * Reads the whole model, but takes no device memory and writes nothing. The job may be changed or destroyed afterwards.
+ * Reads the whole model, but takes no device memory and writes no output. The job may be changed or destroyed
+ * afterwards. Input files are read again as needed, and a call fails with TTIW_ERR_IO if one has been written to.
  */
 TTIW_API ttiw_status ttiw_solver_create(const ttiw_job *job, ttiw_solver **out);
 
@@ -183,7 +183,8 @@ typedef struct ttiw_summary {
     int64_t padded_shape[3]; /**< With the absorbing layer. */
     double spacing[3];
     double origin[3];
-    double rotation; /**< Degrees from the positions' x axis, toward their y axis, to the grid's x axis. */
+    double rotation;  /**< Degrees from the positions' x axis, toward their y axis, to the grid's x axis. */
+    int64_t mirrored; /**< 1 if the grid's y axis is 90 degrees before its x axis, and 0 if after. */
     double dt;
     double dt_limit; /**< The proven stable bound. */
     int64_t steps;   /**< Taken for a shot, with those that resampling needs past the record's end. */
@@ -233,16 +234,15 @@ TTIW_API ttiw_status ttiw_solver_run(ttiw_solver *solver);
 /**
  * What traces can be differentiated by. A NULL member takes no part.
  *
- * The first four are [nx][ny][nz] in the summary's shape, or [nx][nz] in 2-D, whatever `model.axes` says. Each varies
- * with the other three held. The time step, the absorbing layer and the weights of `solver.qp_weighting` stay as the
- * job's own model set them.
+ * The first four are [nx][ny][nz] in the summary's shape, or [nx][nz] in 2-D, and in SI units, whatever the job's keys
+ * say. Each varies with the other three held. The time step, the absorbing layer and the weights of
+ * `solver.qp_weighting` stay as the job's own model set them.
  */
 typedef struct ttiw_parameters {
     uint32_t struct_size;
     uint32_t reserved;
     const ttiw_array *vp, *density, *epsilon;
-    /** sqrt(2 (epsilon - delta) / (f + 2 epsilon)), from 0 to 1, which is not Alkhalifah's eta. At 1 it counts as
-     * fixed. */
+    /** sqrt(2 (epsilon - delta) / (f + 2 epsilon)), from 0 to 1; not Alkhalifah's eta. At 1 it counts as fixed. */
     const ttiw_array *operator_eta;
     const ttiw_array *wavelet; /**< The job's samples, or its Ricker wavelet at every step. */
 } ttiw_parameters;
