@@ -178,3 +178,8 @@ def test_a_bad_table_is_refused_with_its_line(text, words):
     Path("receivers.csv").write_text(text)
     message = refusal("run", job)
     assert "receivers.csv" in message and words in message
+
+
+def test_no_break_spaces_separate_a_propertys_words():
+    job = write_job({"model.vp": "layers\u00a01500\u00a0100\u00a02000"})
+    assert as_json("check", job, "model.f=random\u00a00.5\u00a00.5")["ranges"]["vp"] == [1500, 2000]

@@ -76,16 +76,27 @@ static ttiw_status resolve_path(ttiw_context *ctx, ttiw_value *value)
     return value->path ? TTIW_OK : ttiw_out_of_memory(ctx);
 }
 
+/* What follows a word and white space, or NULL if the text starts otherwise. */
+static const char *after_word(const char *text, const char *word)
+{
+    if (strncasecmp(text, word, strlen(word)) != 0)
+        return NULL;
+    const char *end = text + strlen(word), *rest = end;
+    while (isspace((unsigned char)*rest) || strncmp(rest, "\xc2\xa0", 2) == 0)
+        rest += isspace((unsigned char)*rest) ? 1 : 2;
+    return rest > end ? rest : NULL;
+}
+
 static ttiw_status parse_property(ttiw_context *ctx, ttiw_value *value)
 {
     const char *text = value->text;
-    if (strncasecmp(text, "random", 6) == 0 && isspace((unsigned char)text[6])) {
-        TTIW_TRY(split_numbers(ctx, text + 6 + strspn(text + 6, " \t"), value));
+    if (after_word(text, "random")) {
+        TTIW_TRY(split_numbers(ctx, after_word(text, "random"), value));
         bool valid = value->count == 2 && value->numbers[0] <= value->numbers[1] && isfinite(value->numbers[1]);
         return valid ? TTIW_OK : ttiw_refuse(ctx, "write `random LOW HIGH`");
     }
-    if (strncasecmp(text, "layers", 6) == 0 && isspace((unsigned char)text[6])) {
-        TTIW_TRY(split_numbers(ctx, text + 6 + strspn(text + 6, " \t"), value));
+    if (after_word(text, "layers")) {
+        TTIW_TRY(split_numbers(ctx, after_word(text, "layers"), value));
         bool valid = value->count % 2 == 1;
         for (int k = 3; k < value->count; k += 2)
             valid &= value->numbers[k] > value->numbers[k - 2];
