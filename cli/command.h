@@ -26,7 +26,7 @@
     X(CHART, "--chart", NULL, "FILE.png", "also draw the rates as bars") \
     X(QUICK, "--quick", NULL, "", "only a few small cases, for emulators and race detectors") \
     X(OUTPUT, "--output", "-o", "FILE.png", "the picture to write") \
-    X(SHOT, "--shot", NULL, "N", "the Nth shot of a gather or a job, from 1 (the first)") \
+    X(SHOT, "--shot", NULL, "N", "the shot of this number, or where there are none the Nth (the first)") \
     X(FRAME, "--frame", NULL, "N", "the Nth snapshot in the file, from 0 (the middle one)") \
     X(SLICE, "--slice", NULL, "AXIS=METRES", "of a 3-D volume, such as y=1200 or z=500 (the middle of y)") \
     X(PROPERTY, "--property", NULL, "NAME", "of a job's model: vp, density, epsilon, delta, tilt... (vp)") \
@@ -94,6 +94,8 @@ ttiw_status load_job(const invocation *call, const char *path, ttiw_job **job);
 
 /* Sends messages and progress to standard error, and turns SIGINT and SIGTERM into a cancellation. */
 void attach_console(const invocation *call);
+/* Only rank 0 speaks during set-up, when all would say the same. After it, each has shots of its own. */
+void let_every_rank_warn(void);
 void clear_progress(void);
 /* A line on standard error, unless --quiet. */
 void note(const char *format, ...) TTIW_PRINTF(1);

@@ -112,6 +112,11 @@ void attach_console(const invocation *call)
     sigaction(SIGTERM, &action, NULL);
 }
 
+void let_every_rank_warn(void)
+{
+    console.level = TTIW_MAX(console.level, TTIW_LOG_WARNING);
+}
+
 short_text in_bytes(double bytes)
 {
     static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};

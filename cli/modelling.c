@@ -89,6 +89,7 @@ static ttiw_status run_survey(const invocation *call, purpose wanted)
     if (summary.output)
         announce(&summary);
     TTIW_TRY(muster(solver));
+    let_every_rank_warn();
     TTIW_TRY(world ? run_on_ranks(solver) : ttiw_solver_run(solver));
 
     TTIW_SCOPED void *of_rank = NULL;

@@ -15,6 +15,8 @@ python.install_sources(
   'ttiwave/py.typed',
   'ttiwave/_solver.py',
   'ttiwave/_thomsen.py',
+  'ttiwave/_values.py',
+  'ttiwave/_worker.py',
   'ttiwave/torch.py',
   subdir: 'ttiwave',
 )

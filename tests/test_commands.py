@@ -99,6 +99,19 @@ def picture(*arguments):
     return described | {"checksum": zlib.crc32(data)}
 
 
+def test_a_shot_is_drawn_by_its_number():
+    survey = {"source.position": None, "source.line": "100 0 20 400 0 20 4", "output.traces": "all.sgy"}
+    ttiwave("run", write_job(survey))
+    ttiwave("run", "job.ini", "source.shots=3 4", "output.traces=part.sgy")
+    os.replace("all.sgy", "out.sgy")
+    expected = picture("out.sgy", "--shot", 4)
+    os.replace("part.sgy", "out.sgy")
+    assert picture("out.sgy", "--shot", 4) == expected != picture("out.sgy")
+    assert "from 3 to 4" in refusal("plot", "out.sgy", "--shot", 1, "-o", "x.png")
+    assert picture("job.ini", "source.shots=3 4", "--shot", 4)["marks"] == 7
+    assert "its first is 3" in refusal("plot", "job.ini", "source.shots=3 4", "--shot", 1, "-o", "x.png")
+
+
 def test_plots_show_what_was_asked_for():
     job = {
         "grid.shape": "21 9 16",
@@ -136,7 +149,7 @@ def test_plots_show_what_was_asked_for():
         "time (s)",
     )
     assert pictures[0]["marks"] > 23
-    assert "2 shot(s)" in refusal("plot", "out.sgy", "--shot", 3, "-o", "picture.png")
+    assert "from 1 to 2" in refusal("plot", "out.sgy", "--shot", 3, "-o", "picture.png")
     assert "0 to 150" in refusal("plot", "job.ini", "--slice", "z=900", "-o", "picture.png")
 
 

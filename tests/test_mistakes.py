@@ -84,7 +84,7 @@ def test_convert_spares_a_stopped_run(records):
 def test_sources_that_headers_cannot_describe_are_not_migrated(records, table):
     Path("sources.csv").write_text(table)
     assert "cannot be migrated" in refusal("migrate", "job.ini", "source.file=sources.csv")
-    Path("sources.csv").write_text("shot,x,z,delay\n1,100,20,0\n2,300,20,0")
+    Path("sources.csv").write_text("shot,x,z,delay,amplitude\n1,100,20,0,5\n2,300,20,0,5")
     ttiwave("check", "job.ini", "source.file=sources.csv")
     ttiwave("check", "job.ini", "source.file=absent.csv")
 

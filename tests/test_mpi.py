@@ -323,3 +323,15 @@ def test_each_rank_takes_its_own_gpu_and_opens_no_other():
     compile_plugin("three/three.so", [*edits, ("#include <stdlib.h>", "#include <stdio.h>\n#include <stdlib.h>")])
     output = finish(start((4, "run", write_job(), "-b", "minimal", "solver.plugin_path=three")))[0]
     assert sorted(output.splitlines()) == ["opened 0", "opened 0", "opened 1", "opened 2"]
+
+
+def test_each_rank_warns_of_its_own_shots_and_only_one_of_the_job():
+    keys = {
+        "source.line": "50 0 20 350 0 20 6",
+        "source.frequency": 60,
+        "migration.mute_speed": "auto",
+        "migration.mute_delay": 150,
+    }
+    ttiwave("run", write_job(SURVEY | MIGRATION | keys))
+    said = finish(start((3, "migrate", "job.ini")))[1]
+    assert said.count("adds nothing") == 6 and said.count("will ring") == 1

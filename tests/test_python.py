@@ -167,13 +167,15 @@ def run_script(body):
 
 def test_no_signal_handler_leaves_a_call_or_closes_its_solver_while_the_library_runs():
     script = """
-        class Slow(logging.Handler):
-            def emit(self, record):
-                logging.getLogger("ttiwave").removeHandler(self)
-                for _ in range(3):
-                    signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
-                    time.sleep(0.1)
-                print("back in the library")
+        set_log = ttiwave._library.library.ttiw_context_set_log
+
+        @ttiwave._library.LogCallback
+        def linger(*_):
+            set_log(solver._session._context, ttiwave._library.LogCallback(), None)
+            for _ in range(3):
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGTERM)
+                time.sleep(0.1)
+            print("back in the library")
 
         def leave(*_):
             try:
@@ -183,8 +185,7 @@ def test_no_signal_handler_leaves_a_call_or_closes_its_solver_while_the_library_
 
         signal.signal(signal.SIGTERM, leave)
         with ttiwave.Solver(SMALL) as solver:
-            logging.getLogger("ttiwave").addHandler(Slow())
-            logging.getLogger("ttiwave").setLevel(logging.DEBUG)
+            set_log(solver._session._context, linger, None)
             try:
                 solver.gradient(lambda shot, traces: traces)
             finally:
@@ -289,3 +290,8 @@ def test_the_example_inversion_converges():
     printed = subprocess.run(line, capture_output=True, text=True, check=True).stdout
     misfit, model_error = map(float, re.findall(r"\d+\.\d+", printed))
     assert misfit < 0.05 and model_error < 0.7
+
+
+def test_warnings_are_logged_on_the_calling_thread(caplog):
+    ttiwave.Solver(SMALL_JOB, {"source.frequency": 60, "model.smooth_anellipticity": 1.0})
+    assert {record.thread for record in caplog.records if "will ring" in record.message} == {threading.get_ident()}

@@ -39,6 +39,27 @@ static ttiw_status slice_volume(const invocation *call, const input *in, section
     return TTIW_OK;
 }
 
+/* Turns a shot's number in the headers into its place in the file, from 1. Without numbers, they are the same. */
+static ttiw_status place_of_shot(const input *in, double *shot)
+{
+    trace_place place, previous = {0};
+    int64_t shots = 0, least = INT64_MAX, greatest = INT64_MIN;
+    for (int64_t trace = 0; trace < in->segy.traces; trace++, previous = place) {
+        TTIW_TRY(read_place(in, trace, &place));
+        shots += trace == 0 || !same_shot(&place, &previous);
+        if ((double)place.shot == *shot) {
+            *shot = (double)shots;
+            return TTIW_OK;
+        }
+        least = TTIW_MIN(least, place.shot);
+        greatest = TTIW_MAX(greatest, place.shot);
+    }
+    if (least == 0 && greatest == 0 && *shot > 0)
+        return TTIW_OK;
+    return ttiw_refuse(in->ctx, "--shot %.0f: %s has no such shot; its numbers run from %" PRId64 " to %" PRId64, *shot,
+                       in->path, least, greatest);
+}
+
 /* Finds the traces of the `wanted`th shot, from 1. Traces that each have a shot of their own are one section. */
 static ttiw_status find_shot(const input *in, int64_t wanted, int64_t *first, int64_t *count, int64_t *shots,
                              section *s)
@@ -72,7 +93,9 @@ static ttiw_status slice_gather(const invocation *call, const input *in, section
 {
     double wanted = 1;
     int64_t first = 0, count = 0, shots = 0, strides[2];
-    TTIW_TRY(flag_number(call, FLAG_SHOT, 1, INT32_MAX, true, &wanted));
+    TTIW_TRY(flag_number(call, FLAG_SHOT, in->segy.file ? INT32_MIN : 1, INT32_MAX, true, &wanted));
+    if (in->segy.file && has_flag(call, FLAG_SHOT))
+        TTIW_TRY(place_of_shot(in, &wanted));
     TTIW_TRY(find_shot(in, (int64_t)wanted, &first, &count, &shots, s));
     if (wanted > (double)shots)
         return ttiw_refuse(in->ctx, "--shot %.0f: %s holds %" PRId64 " shot(s)", wanted, in->path, shots);

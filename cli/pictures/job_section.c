@@ -110,13 +110,20 @@ ttiw_status section_of_job(const invocation *call, section *s)
     SCOPED_SOLVER ttiw_solver *solver = NULL;
     TTIW_TRY(load_job(call, call->operands[0], &job));
     TTIW_TRY(ttiw_solver_create(job, &solver));
-    double shot = 1;
-    TTIW_TRY(flag_number(call, FLAG_SHOT, 1, (double)solver->survey.shot_count, true, &shot));
+    const ttiw_shot *shot = solver->survey.shots, *last = shot + solver->survey.shot_count - 1;
+    double number = (double)shot->sources.shot;
+    TTIW_TRY(flag_number(call, FLAG_SHOT, INT32_MIN, INT32_MAX, true, &number));
+    while (shot < last && (double)shot->sources.shot != number)
+        shot++;
+    if ((double)shot->sources.shot != number)
+        return ttiw_refuse(call->ctx,
+                           "--shot %.0f: the job has no such shot; its first is %" PRId64 ", and its last %" PRId64,
+                           number, solver->survey.shots->sources.shot, last->sources.shot);
     snprintf(s->quantity, sizeof s->quantity, "%s",
              solver->model.keys[property] == TTIW_KEY_DAMPING ? "damping (1/s)" : quantities[property]);
     s->swings = property == TTIW_TILT;
     plotting p = {.solver = solver, .s = s};
     TTIW_TRY(slice_grid(call, &solver->model.grid, &p.cut, s));
     TTIW_TRY(read_columns(&p, property));
-    return mark_stations(&p, &solver->survey.shots[(int64_t)shot - 1]);
+    return mark_stations(&p, shot);
 }

@@ -40,7 +40,8 @@ static bool fires_plainly(const ttiw_stations *sources)
 {
     bool plain = sources->group_count == sources->count;
     for (int64_t k = 0; k < sources->count; k++)
-        plain &= sources->list[k].amplitude == 1 && sources->list[k].delay == 0;
+        plain &= sources->list[k].amplitude == sources->list[0].amplitude && sources->list[k].amplitude > 0 &&
+                 sources->list[k].delay == 0;
     return plain;
 }
 
@@ -61,7 +62,7 @@ ttiw_status ttiw_check_source_table(const ttiw_job *given, const ttiw_grid *grid
     ttiw_job_destroy(modelling);
     if (!plain)
         return ttiw_reject(given, TTIW_KEY_SOURCE_FILE,
-                           "it blends, delays or scales sources, which trace headers do not hold, so such "
+                           "it blends, delays or weights sources, which trace headers do not hold, so such "
                            "records cannot be migrated; unset the key if migration.data was not made with it");
     return status == TTIW_ERR_MEMORY ? status : TTIW_OK;
 }

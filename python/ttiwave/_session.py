@@ -1,145 +1,44 @@
-"""A context and its solver.
-
-Python handles signals only on the main thread, and only between calls to C. So the main thread lends each call to a
-worker, and waits where Ctrl-C can reach it. Other threads call the library themselves.
-"""
+"""A context and its solver, which threads use in turn and which nothing closes while a call runs."""
 
 from __future__ import annotations
 
-import _thread
 import atexit
 import ctypes
 import logging
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
-from queue import Empty, SimpleQueue
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import BY_STATUS, Error, InputError
 from ._library import LogCallback, describe, library
+from ._values import as_floats, as_text, takes_array
+from ._worker import WAKE_SECONDS, Worker, current_worker, hears_signals, on_calling_thread
 
 _LEVELS = {1: logging.WARNING, 2: logging.INFO}
-_WAKE_SECONDS = 0.1  # A signal that another thread receives does not wake the main one.
 _EXIT_SECONDS = 5  # How long an exit waits for daemon threads to leave the library.
 
 _open_sessions: set[Session] = set()
 _exiting = threading.Event()
-_this_thread = threading.local()
 
 
 def _pass_on_log(_user: int, level: int, text: bytes) -> None:
-    logging.getLogger("ttiwave").log(_LEVELS.get(level, logging.DEBUG), "%s", text.decode(errors="replace"))
+    def log() -> int:
+        logging.getLogger("ttiwave").log(_LEVELS.get(level, logging.DEBUG), "%s", text.decode(errors="replace"))
+        return 0
+
+    on_calling_thread(log)
 
 
 _log = LogCallback(_pass_on_log)
 
 
-def as_floats(values: Any, name: str) -> NDArray[Any]:
-    array = np.asarray(values)
-    if array.dtype.kind not in "fiu" or (isinstance(values, np.ma.MaskedArray) and np.any(values.mask)):
-        raise InputError(f"{name} must hold real numbers, none of them masked")
-    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
-
-
-def _as_words(key: str, value: Any) -> list[str]:
-    """Each number in the fewest digits that its own type needs, so that float32's 0.004 is 0.004."""
-    if isinstance(value, (list, tuple)):
-        return [word for member in value for word in _as_words(key, member)]
-    as_floats(value, key)  # Refuses all but numbers.
-    return [
-        repr(float(np.format_float_scientific(number))).removesuffix(".0") if number.dtype.kind == "f" else str(number)
-        for number in np.asarray(value).ravel()
-    ]
-
-
-def _as_text(key: str, value: Any) -> bytes | None:
-    if value is None or isinstance(value, (str, os.PathLike)):
-        text = None if value is None else os.fsencode(value)
-    elif isinstance(value, (bool, np.bool_)):
-        text = b"yes" if value else b"no"
-    else:
-        text = " ".join(_as_words(key, value)).encode()
-    if b"\0" in key.encode() + (text or b""):
-        raise InputError(f"{key!r} or its value holds a null character")
-    return text
-
-
-def _takes_array(key: str, value: Any) -> bool:
-    return np.ndim(value) > 0 and (key.lower().startswith("model.") or key.lower().endswith((".file", ".wavelet")))
-
-
-def _hears_signals() -> bool:
-    return threading.current_thread() is threading.main_thread() and not sys.is_finalizing()
-
-
 def _end_daemon_at_exit() -> None:
     if _exiting.is_set() and threading.current_thread().daemon:
         raise SystemExit  # The one exception that ends a thread in silence.
-
-
-class _Worker:
-    """Makes one call for the main thread, and hands its callbacks back to it."""
-
-    def __init__(self, work: Callable[[], None]) -> None:
-        self._work = work
-        self._failures: list[BaseException] = []
-        self._callbacks: SimpleQueue[Callable[[], int] | None] = SimpleQueue()
-        self._answers: SimpleQueue[int] = SimpleQueue()
-        self.dismissed = False
-
-    def try_start(self) -> bool:
-        """From Python 3.12, an exit handler may be refused a thread."""
-        try:
-            _thread.start_new_thread(self._run, ())  # Ctrl-C can corrupt a lock in Thread.start.
-        except RuntimeError as refusal:
-            if "new thread" not in str(refusal):  # A signal handler raised it.
-                raise
-            return False
-        return True
-
-    def _run(self) -> None:
-        _this_thread.worker = self
-        try:
-            self._work()
-        except BaseException as failure:
-            self._failures.append(failure)
-        self._callbacks.put(None)
-
-    def ask(self, callback: Callable[[], int]) -> int:
-        self._callbacks.put(callback)
-        return self._answers.get()
-
-    def serve(self) -> None:
-        while True:
-            try:
-                callback = self._callbacks.get(timeout=_WAKE_SECONDS)
-            except Empty:
-                continue
-            if callback is None:
-                break
-            self._answers.put(callback())
-        if self._failures:
-            raise self._failures.pop()
-
-    def dismiss(self) -> None:
-        self.dismissed = True
-        self._answers.put(1)
-
-
-def _current_worker() -> _Worker | None:
-    return getattr(_this_thread, "worker", None)
-
-
-def on_calling_thread(callback: Callable[[], int]) -> int:
-    """Runs a callback amid its caller's thread-local state, such as np.errstate. Non-zero cancels the call."""
-    worker = _current_worker()
-    return worker.ask(callback) if worker else callback()
 
 
 class Session:
@@ -161,16 +60,16 @@ class Session:
     ) -> None:
         self.call(library.ttiw_job_create, self._context, ctypes.byref(self._job))
         if file is not None:
-            self.call(library.ttiw_job_load, self._job, _as_text("the job file", file))
+            self.call(library.ttiw_job_load, self._job, as_text("the job file", file))
         for key, value in keys:
             if not isinstance(key, str) or isinstance(value, Mapping):
                 raise InputError(f'{key!r}: keys are text of the form "section.key", and their mapping is not nested')
-            if _takes_array(key, value):
+            if takes_array(key, value):
                 array = as_floats(value, key).copy()  # The library reads it again for each aperture.
                 self.call(library.ttiw_job_set_array, self._job, key.encode(), describe(array))
                 self._borrowed[key] = array
             else:
-                self.call(library.ttiw_job_set, self._job, key.encode(), _as_text(key, value))
+                self.call(library.ttiw_job_set, self._job, key.encode(), as_text(key, value))
         self.call(create, self._job, ctypes.byref(self.solver))
 
     def call(self, function: Callable[..., int], *arguments: Any) -> None:
@@ -180,7 +79,7 @@ class Session:
             with self._turn:
                 with self._in_library:
                     self._set_cancelled(False)
-                if _hears_signals():
+                if hears_signals():
                     self._invoke_on_worker(function, arguments)
                 else:
                     _end_daemon_at_exit()
@@ -198,7 +97,7 @@ class Session:
             raise InputError("a solver cannot cross a fork; make one in each process")
 
     def _invoke(self, function: Callable[..., int], arguments: tuple[Any, ...]) -> None:
-        worker = _current_worker()
+        worker = current_worker()
         with self._in_library:
             if worker and worker.dismissed:
                 return
@@ -210,7 +109,7 @@ class Session:
                 raise BY_STATUS.get(status, Error)(message)
 
     def _invoke_on_worker(self, function: Callable[..., int], arguments: tuple[Any, ...]) -> None:
-        worker = _Worker(lambda: self._invoke(function, arguments))
+        worker = Worker(lambda: self._invoke(function, arguments))
         try:
             if worker.try_start():
                 worker.serve()
@@ -220,7 +119,7 @@ class Session:
             self._stop(worker)
             raise
 
-    def _stop(self, worker: _Worker) -> None:
+    def _stop(self, worker: Worker) -> None:
         """Waits for the worker to leave the library, whatever signal handlers raise. Then raises the last of that."""
         interruption = None
         while True:
@@ -265,7 +164,7 @@ class Session:
         """Leaves the session open if another thread is still using it at the deadline."""
         while os.getpid() == self._process:
             self._set_cancelled(True)
-            if self._turn.acquire(timeout=_WAKE_SECONDS):
+            if self._turn.acquire(timeout=WAKE_SECONDS):
                 self.close()
                 self._turn.release()
                 return

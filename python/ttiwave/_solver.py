@@ -16,7 +16,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _library
 from ._errors import CancelledError, InputError
 from ._library import PARAMETERS, describe, describe_parameters, library
-from ._session import Session, as_floats, on_calling_thread
+from ._session import Session
+from ._values import as_floats
+from ._worker import on_calling_thread
 
 Array = NDArray[np.floating[Any]]
 Job = str | os.PathLike[str] | Mapping[str, Any]

@@ -11,8 +11,8 @@ import torch
 from numpy.typing import ArrayLike
 
 from ._errors import InputError
-from ._session import as_floats
 from ._solver import Array, Solver
+from ._values import as_floats
 
 
 def _to_numpy(tensor: torch.Tensor) -> Array:

@@ -1,0 +1,45 @@
+"""Python's values as the library takes them: text for a key, or an array of floats."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InputError
+
+
+def as_floats(values: Any, name: str) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.dtype.kind not in "fiu" or (isinstance(values, np.ma.MaskedArray) and np.any(values.mask)):
+        raise InputError(f"{name} must hold real numbers, none of them masked")
+    return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
+
+
+def _as_words(key: str, value: Any) -> list[str]:
+    """Each number in the fewest digits that its own type needs, so that float32's 0.004 is 0.004."""
+    if isinstance(value, (list, tuple)):
+        return [word for member in value for word in _as_words(key, member)]
+    as_floats(value, key)  # Refuses all but numbers.
+    return [
+        repr(float(np.format_float_scientific(number))) if number.dtype.kind == "f" else str(number)
+        for number in np.asarray(value).ravel()
+    ]
+
+
+def as_text(key: str, value: Any) -> bytes | None:
+    if value is None or isinstance(value, (str, os.PathLike)):
+        text = None if value is None else os.fsencode(value)
+    elif isinstance(value, (bool, np.bool_)):
+        text = b"yes" if value else b"no"
+    else:
+        text = " ".join(_as_words(key, value)).encode()
+    if b"\0" in key.encode() + (text or b""):
+        raise InputError(f"{key!r} or its value holds a null character")
+    return text
+
+
+def takes_array(key: str, value: Any) -> bool:
+    return np.ndim(value) > 0 and (key.lower().startswith("model.") or key.lower().endswith((".file", ".wavelet")))
