@@ -36,7 +36,8 @@ ttiw_status ttiw_check_domains(const ttiw_solver *solver)
                                length, "xy"[axis], ttiw_halo_depth(solver), most);
         const double halo = (double)whole.hi[!axis] * (double)whole.hi[2] * (double)ttiw_halo_depth(solver);
         if (halo >= MOST_HALO_NODES)
-            return ttiw_reject(solver->job, TTIW_KEY_DOMAINS, "a halo would have %.3g nodes, and the limit is 2^30", halo);
+            return ttiw_reject(solver->job, TTIW_KEY_DOMAINS, "a halo would have %.3g nodes, and the limit is 2^30",
+                               halo);
     }
     return TTIW_OK;
 }
