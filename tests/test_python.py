@@ -212,6 +212,7 @@ def test_a_solver_works_where_no_thread_can_be_started(monkeypatch):
         raise RuntimeError("can't create new thread at interpreter shutdown")
 
     monkeypatch.setattr("_thread.start_new_thread", refuse)
+    monkeypatch.setattr("ttiwave._worker._idle_inboxes", [])
     assert ttiwave.Solver(SMALL_JOB).model().any()
 
 
@@ -295,3 +296,22 @@ def test_the_example_inversion_converges():
 def test_warnings_are_logged_on_the_calling_thread(caplog):
     ttiwave.Solver(SMALL_JOB, {"source.frequency": 60, "model.smooth_anellipticity": 1.0})
     assert {record.thread for record in caplog.records if "will ring" in record.message} == {threading.get_ident()}
+
+
+def test_calls_share_one_thread_unless_they_nest_or_fork():
+    script = """
+        import warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        solver, other = ttiwave.Solver(SMALL), ttiwave.Solver(SMALL)
+        solver.model()
+        threads = set(os.listdir("/proc/self/task"))
+        solver.model()
+        print(threads == set(os.listdir("/proc/self/task")), len(ttiwave._worker._idle_inboxes))
+        print(solver.gradient(lambda shot, traces: other.model())["vp"].any(), len(ttiwave._worker._idle_inboxes))
+        sys.stdout.flush()
+        if os.fork() == 0:
+            print(ttiwave.Solver(SMALL, {"solver.backend": "reference"}).model().any(), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run_script(script) == (0, "True 1\nTrue 2\nTrue\n")

@@ -7,6 +7,7 @@ worker, and waits where Ctrl-C can reach it. Other threads call the library them
 from __future__ import annotations
 
 import _thread
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -15,6 +16,9 @@ from queue import Empty, SimpleQueue
 WAKE_SECONDS = 0.1  # A signal that another thread receives does not wake the main one.
 
 _this_thread = threading.local()
+# Threads are kept, since a new one would bring a new OpenMP team and a new heap, beside what the last one freed.
+_idle_inboxes: list[SimpleQueue[Worker]] = []
+os.register_at_fork(after_in_child=_idle_inboxes.clear)
 
 
 def hears_signals() -> bool:
@@ -33,20 +37,26 @@ class Worker:
 
     def try_start(self) -> bool:
         """From Python 3.12, an exit handler may be refused a thread."""
+        inbox = _idle_inboxes.pop() if _idle_inboxes else None
         try:
-            _thread.start_new_thread(self._run, ())  # Ctrl-C can corrupt a lock in Thread.start.
+            if inbox is None:
+                inbox = SimpleQueue()
+                _thread.start_new_thread(_take_calls, (inbox,))  # Ctrl-C can corrupt a lock in Thread.start.
         except RuntimeError as refusal:
             if "new thread" not in str(refusal):  # A signal handler raised it.
                 raise
             return False
+        inbox.put(self)
         return True
 
-    def _run(self) -> None:
+    def run(self, inbox: SimpleQueue[Worker]) -> None:
         _this_thread.worker = self
         try:
             self._work()
         except BaseException as failure:
             self._failures.append(failure)
+        _this_thread.worker = None
+        _idle_inboxes.append(inbox)
         self._callbacks.put(None)
 
     def ask(self, callback: Callable[[], int]) -> int:
@@ -70,6 +80,11 @@ class Worker:
     def dismiss(self) -> None:
         self.dismissed = True
         self._answers.put(1)
+
+
+def _take_calls(inbox: SimpleQueue[Worker]) -> None:
+    while True:
+        inbox.get().run(inbox)
 
 
 def current_worker() -> Worker | None:
