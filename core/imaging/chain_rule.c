@@ -54,10 +54,11 @@ static ttiw_read_result read_tile(void *argument, const ttiw_tile *tile)
     return ttiw_window_read(&job->engine->window, &tile->box, &wanted);
 }
 
-/* The model's node whose values a window's node has. */
+/* The model's node whose values a window's node has. Calling ttiw_window_start for each would slow a gradient. */
 static int64_t model_node(const ttiw_window *window, int axis, int64_t node)
 {
-    return TTIW_MAX(0, TTIW_MIN(node + ttiw_window_start(window, axis), window->model->grid.shape[axis] - 1));
+    return TTIW_MAX(
+        0, TTIW_MIN(node + window->inner.lo[axis] - window->layer[axis][0], window->model->grid.shape[axis] - 1));
 }
 
 #define IN_MODEL(window, node)                                                                                         \
