@@ -23,6 +23,8 @@ from support import (
     write_job,
 )
 
+from ttiwave import Solver
+
 EMULATOR = f"solver.plugin_path={BUILD / 'tests/emulator'}"
 TILES = ["portable-8x32", "portable-10x25", "portable-16x16", "portable-16x4"]
 
@@ -201,6 +203,33 @@ def test_every_variant_gives_the_same_bits(backend, scheme):
         variants = [{"threads": 1}, {"threads": 5, "block_y": 3, "block_z": 16}, {"block_y": 17, "block_z": 48}]
     first, *others = (model(job | {f"backend.{backend}.{k}": v for k, v in keys.items()}) for keys in variants)
     assert first.any() and all(np.array_equal(other, first) for other in others)
+
+
+@pytest.mark.parametrize("scheme", ["staggered", "collocated"])
+@pytest.mark.parametrize("varying", [["vp"], ["vp", "density", "epsilon"], ["vp", "density", "epsilon", "tilt"]])
+def test_rock_that_repeats_along_x_changes_no_bit(scheme, varying):
+    """The Hopper kernel keeps such coefficients from plane to plane. Lone nodes then interrupt the repeats."""
+    require("cuda")
+    random, shape = np.random.default_rng(0), (90, 75, 100)
+    usual = {"vp": 2000, "density": 2000, "epsilon": 0.1, "tilt": 30}
+    first, second = {}, {}
+    for name in varying:
+        first[name] = np.repeat(random.uniform(0.9, 1, (1, *shape[1:])) * usual[name], shape[0], axis=0)
+        second[name] = first[name].copy()
+        second[name][tuple(random.integers(shape, size=(40, 3)).T)] *= 0.8
+    job = {"grid.spacing": 10, "time.steps": 150, "time.dt": 0.001, "time.start": "random", "solver.scheme": scheme}
+    job |= {"source.position": "450 370 500", "source.frequency": 25, "receivers.line": "0 0 0 890 740 990 40"}
+    job |= {"boundary.absorbing": 11, "solver.backend": "cuda"} | {f"model.{k}": v for k, v in first.items()}
+
+    def traces(kernel, keys):
+        with Solver(job | keys | {"backend.cuda.kernel": kernel}) as solver:
+            before = solver.model()
+            solver.update(**second)
+            return before, solver.model()
+
+    for keys in ({}, {"time.start": None, "source.position": "290 210 330"}):
+        expected = traces("portable", keys)
+        assert not np.array_equal(*expected) and np.array_equal(traces("auto", keys), expected)
 
 
 @pytest.mark.parametrize("backend", ["openmp", "cuda", "hip", "opencl"])

@@ -146,6 +146,7 @@ static ttiw_status upload_staged(ttiw_plan *plan, const ttiw_box *box)
 ttiw_status ttiw_plan_write_model(ttiw_plan *plan, const ttiw_box *box, const ttiw_view *const *properties)
 {
     packing job = {.plan = plan};
+    plan->model_writes++;
     while (ttiw_next_piece(box, ttiw_traits.host_memory ? INT64_MAX : plan->footprint.piece_nodes, &job.box)) {
         for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
             job.from[k] = ttiw_view_of_piece(properties[k], box, &job.box);

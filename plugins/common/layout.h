@@ -154,6 +154,7 @@ typedef struct ttiw_task {
     int64_t count;                      /* Of points or their tiles, faces, planes in a column, or free words. */
     int64_t dry_run;                    /* Non-zero: a step writes back the old values, so that it can be timed. */
     int64_t m_is_zero;                  /* Non-zero if m is zero in all the states, and will stay so. */
+    int64_t model_writes;               /* It grows whenever a coefficient is changed. */
     int64_t partner;                    /* The second state, for kernels that read two. */
     int64_t partner_swapped;            /* Non-zero if that state has its time t in the TTIW_OTHER buffers. */
     int64_t image_origins[TTIW_IMAGES]; /* Of arrays with the strides of a field; -1 for those that take no part. */

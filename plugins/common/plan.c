@@ -267,6 +267,7 @@ void ttiw_plan_prepare(const ttiw_plan *plan, ttiw_states states, ttiw_task *tas
     *task = (ttiw_task){.layout = plan->footprint.layout, .first_state = states.first, .states = 1};
     while (task->states < states.count && plan->parity[states.first + task->states] == parity)
         task->states++;
+    task->model_writes = plan->model_writes;
     task->m_is_zero = task->layout.symmetry == TTIW_ISOTROPIC;
     for (int32_t s = 0; s < task->states; s++)
         task->m_is_zero &= !plan->has_m[states.first + s];

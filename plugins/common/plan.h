@@ -42,6 +42,7 @@ struct ttiw_plan {
     ttiw_runtime *runtime;
     void *fields[2][2]; /* By parity, then p and m. */
     void *coefficients[TTIW_COEFFICIENTS];
+    int64_t model_writes; /* Counted so that a runtime knows when what it derived from them is out of date. */
     void *metric, *filter, *images;
     void *scattered_fluxes;       /* Allocated when first wanted. */
     struct ttiw_archive *archive; /* Likewise. */

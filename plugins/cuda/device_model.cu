@@ -172,6 +172,7 @@ struct load_node {
 ttiw_status load_device_model(ttiw_plan *plan, const ttiw_device_model *model, float (*greatest)[2])
 {
     load_node body = {{*model}, plan->footprint.layout, {}, plan->problem.dt};
+    plan->model_writes++;
     for (int k = 0; k < TTIW_W; k++)
         body.coefficients[k] = static_cast<float *>(plan->coefficients[k]);
     for (int a = 0; a < 3; a++)

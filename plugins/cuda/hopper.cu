@@ -8,19 +8,19 @@
 
 using namespace hopper;
 
-enum { LONGEST_COLUMN = 512 };
-
 /* What the host needs to know of a kernel_kind. */
 struct hopper_kernel {
     const void *function;
     ttiw_tile_shape shape;
     size_t shared_bytes;
-    int symmetry, flux_tiles;
+    int symmetry;
 };
 
 struct hopper_state {
     PFN_cuTensorMapEncodeTiled_v12000 encode;
     uint32_t *planes_done;
+    change_table changes;
+    int64_t model_writes; /* As the plan had counted when the table was made. */
     /* For each of the two time levels, made when first wanted. */
     struct {
         const void *function;
@@ -31,8 +31,7 @@ struct hopper_state {
 template <int FIRST_TERM, bool HAS_METRIC, int SYMMETRY> static hopper_kernel compiled_kernel()
 {
     using kind = kernel_kind<FIRST_TERM, HAS_METRIC, SYMMETRY>;
-    return {reinterpret_cast<const void *>(step<kind>), kind::shape(), sizeof(workspace<kind>), kind::SYMMETRY,
-            kind::FLUX_TILES};
+    return {reinterpret_cast<const void *>(step<kind>), kind::shape(), sizeof(workspace<kind>), kind::SYMMETRY};
 }
 
 template <int FIRST_TERM, bool HAS_METRIC> static hopper_kernel kernel_of_scheme(int symmetry)
@@ -82,6 +81,13 @@ ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout,
             "finding the tensor map encoder");
     GPU_TRY(host, cudaMalloc(&state->planes_done, sizeof *state->planes_done), "allocating");
     GPU_TRY(host, cudaMemsetAsync(state->planes_done, 0, sizeof *state->planes_done, runtime->stream), "zeroing");
+    state->model_writes = -1;
+    change_table &table = state->changes;
+    for (int a = 0; a < 2; a++)
+        table.patches[a] = (int)TTIW_CEIL_DIV(layout->shape[1 + a] + RADIUS, PATCH);
+    table.words_in_patch = (int)TTIW_CEIL_DIV(layout->shape[0] + INPUT_LOOKBACK, PLANES_IN_WORD);
+    GPU_TRY(host, cudaMalloc(&table.words, sizeof(uint4) * table.patches[0] * table.patches[1] * table.words_in_patch),
+            "allocating");
     if (state->encode)
         kernels->list[kernels->count++] = {"hopper", kernel_for(*layout, TTIW_TILTED).shape, nullptr,
                                            runtime->processors, LONGEST_COLUMN};
@@ -90,8 +96,10 @@ ttiw_status list_hopper_kernel(ttiw_runtime *runtime, const ttiw_layout *layout,
 
 void hopper_release(ttiw_runtime *runtime)
 {
-    if (runtime->hopper)
+    if (runtime->hopper) {
         (void)cudaFree(runtime->hopper->planes_done);
+        (void)cudaFree(runtime->hopper->changes.words);
+    }
     free(runtime->hopper);
 }
 
@@ -136,13 +144,14 @@ static ttiw_status encode_all(ttiw_runtime *runtime, const hopper_kernel &kernel
                                               TTIW_MEDIUM + TTIW_W};
     const int rows = kernel.shape.rows;
     *maps = {};
+    maps->changes = runtime->hopper->changes;
     if (layout.has_metric)
         maps->plane_factors = reinterpret_cast<const float4 *>(static_cast<float *>(buffers.at[TTIW_METRIC]) +
                                                                layout.metric_origin[TTIW_PLANE_FACTORS]);
     for (int u = 0; u < 2; u++)
         TTIW_TRY(encode(runtime, layout, tensor_of(runtime, layout, buffers, TTIW_NOW + u), FIELD_LANES,
                         rows + ttiw_halo(kernel.shape.stencil), &maps->now[u]));
-    for (int k = 0; k < kernel.flux_tiles; k++) {
+    for (int k = 0; k < count_flux_tiles(kernel.symmetry); k++) {
         const int buffer = TTIW_MEDIUM + coefficient_in_tile(kernel.symmetry, k);
         const tensor array = tensor_of(runtime, layout, buffers, buffer);
         maps->constant_coefficients |= (array.planes == 1) << k;
@@ -153,6 +162,20 @@ static ttiw_status encode_all(ttiw_runtime *runtime, const hopper_kernel &kernel
         maps->constant_inputs |= (array.planes == 1) << k;
         TTIW_TRY(encode(runtime, layout, array, LANES, ROWS, &maps->update_inputs[k]));
     }
+    return TTIW_OK;
+}
+
+/* Makes the table of changes again if the model has been written to. */
+static ttiw_status update_changes(ttiw_runtime *runtime, ttiw_task *task, const ttiw_buffers &buffers)
+{
+    hopper_state *state = runtime->hopper;
+    if (state->model_writes == task->model_writes)
+        return TTIW_OK;
+    void *arguments[] = {&task->layout, const_cast<ttiw_buffers *>(&buffers), &state->changes};
+    TTIW_TRY(launch_kernel(runtime, reinterpret_cast<const void *>(find_changes),
+                           state->changes.patches[0] * state->changes.patches[1], WARP, arguments, 0,
+                           "finding where the medium changes"));
+    state->model_writes = task->model_writes;
     return TTIW_OK;
 }
 
@@ -169,6 +192,7 @@ ttiw_status hopper_step(ttiw_runtime *runtime, const ttiw_variant &variant, ttiw
         TTIW_TRY(encode_all(runtime, kernel, task.layout, buffers, &level.maps));
         level.function = kernel.function;
     }
+    TTIW_TRY(update_changes(runtime, &task, buffers));
     schedule work = make_schedule(variant, &task);
     work.planes_done = runtime->hopper->planes_done;
     void *arguments[] = {&task, const_cast<ttiw_buffers *>(&buffers), &level.maps, &work};

@@ -41,7 +41,7 @@
 namespace hopper
 {
 
-constexpr int WARP = 32, INNER_THREADS = LANES * ROWS, Y_HALO_THREADS = 2 * RADIUS * LANES, Z_HALO_THREADS = 2 * ROWS;
+constexpr int INNER_THREADS = LANES * ROWS, Y_HALO_THREADS = 2 * RADIUS * LANES, Z_HALO_THREADS = 2 * ROWS;
 constexpr int THREADS = INNER_THREADS + Y_HALO_THREADS + Z_HALO_THREADS;
 
 template <class KIND> struct workspace {
@@ -194,13 +194,15 @@ TTIW_FN ttiw_quad add_divergence(const ttiw_layout &layout, const workspace<KIND
 }
 
 template <class KIND>
-TTIW_FN void march_inner(const ttiw_task &task, const ttiw_arrays &arrays, const schedule &work, workspace<KIND> &space)
+TTIW_FN void march_inner(const ttiw_task &task, const ttiw_arrays &arrays, const tensor_maps &maps,
+                         const schedule &work, workspace<KIND> &space, int warp)
 {
     const ttiw_layout &layout = task.layout;
     const int thread = (int)threadIdx.x;
     uint32_t planes = 0, updates = 0; /* So far. They give the barriers' phases. */
     for (uint32_t index = blockIdx.x; index < work.columns; index = next_column(work, index)) {
         const ttiw_column column = ttiw_column_of(&task, KIND::shape(), index, 0);
+        space.pipe.changes.load(maps.changes, column, warp);
         marcher<KIND> march(layout, arrays, column, thread / LANES, thread % LANES);
         const int stepped = ttiw_stepped_nodes(&task, march.z);
         const bool in_box = march.y < (int)task.hi[1] && march.z < (int)task.hi[2];
@@ -277,7 +279,7 @@ __global__ void __launch_bounds__(THREADS, 1) step(GPU_ARGUMENT ttiw_task task, 
     const int warp = __shfl_sync(~0u, (int)threadIdx.x / WARP, 0);
     if (warp < INNER_THREADS / WARP) {
         trade_registers<true>();
-        march_inner(task, arrays, work, space);
+        march_inner(task, arrays, maps, work, space, warp);
     } else {
         trade_registers<false>();
         march_halo(task, arrays, maps, work, space, warp - INNER_THREADS / WARP);

@@ -28,13 +28,15 @@
  * x + 6; and one of the two stages of coefficients, with plane x + 2. So memory is busy while the block computes. TMA
  * fills in zeros outside the grid, and the kernel tests no bounds when it reads.
  *
+ * A coefficient that is the same as in the plane which its buffer holds is not copied again: see hopper_changes.cuh.
+ *
  * Those figures are for the general kernel. One that needs less of the medium has room to fetch further ahead.
  */
 #ifndef TTIW_HOPPER_PIPELINE_CUH
 #define TTIW_HOPPER_PIPELINE_CUH
 
 #include "bulk_copy.cuh"
-#include "hopper_kinds.cuh"
+#include "hopper_changes.cuh"
 
 namespace hopper
 {
@@ -51,13 +53,8 @@ struct tensor_maps {
     CUtensorMap now[2], coefficients[TTIW_FLUX_COEFFICIENTS], update_inputs[UPDATE_INPUTS];
     uint32_t constant_coefficients, constant_inputs; /* Bit k: that array has one plane, which serves for all. */
     const float4 *plane_factors;                     /* The metric along x, if there is one. */
+    change_table changes;
 };
-
-/* The first plane whose fluxes a column needs. Those before the grid are zero. */
-TTIW_FN int first_plane(const ttiw_column &column)
-{
-    return max(column.x - RADIUS, 0);
-}
 
 /*
  * The shared memory that TMA fills. Every thread counts the `planes` that its block has marched through, over all its
@@ -75,6 +72,7 @@ template <class KIND> struct pipeline {
     flux_tile coefficients[STAGES][KIND::FLUX_TILES];
     inner_tile update_inputs[INPUT_STAGES][UPDATE_INPUTS];
     float4 plane_factors[STAGES];
+    column_changes<KIND> changes;
     uint64_t plane_copied[STAGES], inputs_copied[INPUT_STAGES];
 
     __device__ __forceinline__ void create_barriers()
@@ -87,14 +85,14 @@ template <class KIND> struct pipeline {
 
     /*
      * Fetches the coefficients of plane x, and the last `count` planes of the fields that its gradients reach. A stage
-     * keeps a constant coefficient through a column, until the end of the grid turns it to zero. The loops stay rolled,
+     * keeps a coefficient that has not `changed`, until the end of the grid turns it to zero. The loops stay rolled,
      * because the kernel already fills the instruction cache.
      */
     __device__ __forceinline__ void fetch_plane(const tensor_maps &maps, const ttiw_layout &layout,
-                                                const ttiw_column &column, int x, int stage, int last_slot, int count)
+                                                const ttiw_column &column, int x, int stage, int last_slot, int count,
+                                                uint32_t changed)
     {
-        const bool keeps_constants = x >= first_plane(column) + STAGES && x < (int)layout.shape[0];
-        uint32_t wanted = ALL_COEFFICIENTS & ~(keeps_constants ? maps.constant_coefficients : 0);
+        uint32_t wanted = x < (int)layout.shape[0] ? flux_tiles_of(KIND::SYMMETRY, changed) : ALL_COEFFICIENTS;
         uint64_t *barrier = &plane_copied[stage];
         barrier_expect(barrier, KIND::FIELDS * count * field_tile::BYTES + __popc(wanted) * flux_tile::BYTES +
                                     (KIND::shape().has_metric ? sizeof(float4) : 0));
@@ -115,9 +113,10 @@ template <class KIND> struct pipeline {
     }
 
     __device__ __forceinline__ void fetch_update_inputs(const tensor_maps &maps, const ttiw_column &column, int x,
-                                                        int stage)
+                                                        int stage, uint32_t changed)
     {
-        const uint32_t wanted = ALL_INPUTS & ~(x >= column.x + INPUT_STAGES ? maps.constant_inputs : 0);
+        const uint32_t kept = x >= column.x + INPUT_STAGES ? ~changed >> TTIW_SCALE << SCALE : 0;
+        const uint32_t wanted = ALL_INPUTS & ~kept;
         barrier_expect(&inputs_copied[stage], __popc(wanted) * inner_tile::BYTES);
 #pragma unroll 1
         for (int k = 0; k < UPDATE_INPUTS; k++) {
@@ -139,7 +138,7 @@ template <class KIND> struct pipeline {
 #pragma unroll 1
         for (int k = 0; k < STAGES; k++)
             fetch_plane(maps, layout, column, first_plane(column) + k, (planes + k) % STAGES, RADIUS + k,
-                        k == 0 ? RADIUS + 1 : 1);
+                        k == 0 ? RADIUS + 1 : 1, ~0u);
     }
 
     /*
@@ -151,14 +150,16 @@ template <class KIND> struct pipeline {
                                            const ttiw_column &column, int x, uint32_t planes, int slot,
                                            uint32_t earlier_updates)
     {
-        if (!is_elected())
+        /* Nothing is left to fetch after the last plane, and the next column's changes may be arriving. */
+        if (x + 1 == column.end + KIND::LAG || !is_elected())
             return;
+        const uint32_t changed = changes.at(column, x + STAGES);
         fence_before_copies();
         const int updated = x - KIND::LAG + INPUT_STAGES;
         if (updated >= column.x && updated < column.end)
-            fetch_update_inputs(maps, column, updated, (earlier_updates + updated - column.x) % INPUT_STAGES);
+            fetch_update_inputs(maps, column, updated, (earlier_updates + updated - column.x) % INPUT_STAGES, changed);
         if (x + STAGES < column.end + KIND::LAG)
-            fetch_plane(maps, layout, column, x + STAGES, planes % STAGES, slot, 1);
+            fetch_plane(maps, layout, column, x + STAGES, planes % STAGES, slot, 1, changed);
     }
 
     __device__ __forceinline__ void wait_for_plane(uint32_t planes)

@@ -15,7 +15,7 @@
 #ifndef TTIW_HOPPER_SCHEDULE_CUH
 #define TTIW_HOPPER_SCHEDULE_CUH
 
-#include "tile_variants.h"
+#include "hopper_kinds.cuh"
 
 namespace hopper
 {
@@ -34,7 +34,7 @@ static schedule make_schedule(const ttiw_variant &variant, ttiw_task *task)
     const int64_t planes = task->hi[0] - task->lo[0], processors = variant.resident;
     const int64_t tiles =
         task->states * ttiw_tiles_along_y(task, variant.shape) * ttiw_tiles_along_z(task, variant.shape);
-    const int64_t fewest = TTIW_CEIL_DIV(planes, variant.planes);
+    const int64_t fewest = TTIW_CEIL_DIV(planes, TTIW_MIN(variant.planes, LONGEST_COLUMN));
     schedule best = {};
     int64_t least_time = INT64_MAX;
     for (int64_t wanted = fewest; wanted <= planes && wanted < fewest + processors; wanted++) {
