@@ -279,8 +279,7 @@ TTIW_FN void ttiw_compress(const ttiw_task *task, const ttiw_arrays *arrays, int
         const int count = ttiw_encode_block(values, ttiw_float_of_bits(code << TTIW_STEP_SHIFT), words + used);
         rows[k] = count > 0 ? (uint32_t)used << (32 - TTIW_PLACE_BITS) | code : 0;
         used += count;
-        if (!tally[1 + code])
-            tally[1 + code] = 1;
+        ttiw_raise_flag(&tally[1 + code]);
     }
     const uint32_t start = (uint32_t)ttiw_table_words(task) + ttiw_fetch_add(tally, (uint32_t)used);
     if (start + (uint32_t)used > (uint32_t)task->count)

@@ -54,6 +54,18 @@ typedef ulong uint64_t;
 
 #endif
 
+/* Many threads may set one flag. Reading it first keeps its cache line shared between them. */
+TTIW_FN void ttiw_raise_flag(TTIW_GLOBAL uint32_t *flag)
+{
+#if defined(_OPENMP)
+    if (!__atomic_load_n(flag, __ATOMIC_RELAXED))
+        __atomic_store_n(flag, 1, __ATOMIC_RELAXED);
+#else
+    if (!*flag)
+        *flag = 1;
+#endif
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): it declares the index.
 #define TTIW_FOR(index, count)                                                                                         \
     TTIW_UNROLL                                                                                                        \

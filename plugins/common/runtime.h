@@ -51,7 +51,6 @@ typedef struct ttiw_runtime_traits {
 
     bool blocking;                           /* No work is ever left queued. */
     const ttiw_async_copies *async_copies;   /* May be NULL. */
-    bool joins_terms;                        /* ttiw_runtime_step takes both terms of a collocated step at once. */
     const ttiw_device_arrays *device_arrays; /* May be NULL. */
 } ttiw_runtime_traits;
 
@@ -92,7 +91,7 @@ TTIW_IF_FUSED void ttiw_runtime_name_variant(const ttiw_runtime *runtime, int32_
             "yes: time the kernels now; no: never; by default, once for each device and grid, if the job repays it"    \
     }
 
-/* A fused step for the task's box and states: all its terms if the traits say `joins_terms`, or else the task's. */
+/* A fused step, with all the terms of the scheme, for the task's box and states. */
 TTIW_IF_FUSED ttiw_status ttiw_runtime_step(ttiw_runtime *runtime, int32_t variant, const ttiw_task *task,
                                             const ttiw_buffers *buffers);
 ttiw_status ttiw_runtime_wait(ttiw_runtime *runtime);

@@ -33,12 +33,11 @@ ttiw_status ttiw_step_terms(ttiw_plan *plan, int32_t variant, ttiw_task *task, c
                             const ttiw_box *box)
 {
     ttiw_task_set_box(task, box);
-    if (plan->footprint.fused && ttiw_traits.joins_terms)
+    if (plan->footprint.fused)
         return ttiw_runtime_step(plan->runtime, variant, task, buffers);
     TTIW_FOR_EACH_TERM(term, plan->problem.scheme) {
         ttiw_choose_term(&plan->footprint, term, &task->layout);
-        TTIW_TRY(plan->footprint.fused ? ttiw_runtime_step(plan->runtime, variant, task, buffers)
-                                       : step_in_slabs(plan, task, buffers, box));
+        TTIW_TRY(step_in_slabs(plan, task, buffers, box));
     }
     return TTIW_OK;
 }

@@ -38,19 +38,25 @@ typedef struct ttiw_variants {
     int32_t count;
 } ttiw_variants;
 
+static inline bool ttiw_kernel_is_automatic(const ttiw_host *host)
+{
+    const char *asked = host->option(host, "kernel");
+    return !asked || strcmp(asked, "auto") == 0;
+}
+
 /* Whether the `kernel` option is unset, or names this kernel or its family. */
 static inline bool ttiw_kernel_is_allowed(const ttiw_host *host, const char *kernel)
 {
-    const char *asked = host->option(host, "kernel");
-    if (!asked || strcmp(asked, "auto") == 0)
+    if (ttiw_kernel_is_automatic(host))
         return true;
+    const char *asked = host->option(host, "kernel");
     size_t length = strlen(asked);
     return strncmp(kernel, asked, length) == 0 && (kernel[length] == 0 || kernel[length] == '-');
 }
 
 static inline bool ttiw_wants_two_passes(const ttiw_host *host)
 {
-    return ttiw_kernel_is_allowed(host, "two-pass") && !ttiw_kernel_is_allowed(host, "");
+    return ttiw_kernel_is_allowed(host, "two-pass") && !ttiw_kernel_is_automatic(host);
 }
 
 /* As ttiw_runtime_accept. `known` says that the `kernel` option names one of the backend's own. */

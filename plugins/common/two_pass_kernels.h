@@ -266,49 +266,21 @@ TTIW_FN void ttiw_update_pass(const ttiw_task *task, const ttiw_arrays *arrays, 
                                 false);
 }
 
-TTIW_FN void ttiw_centred_flux_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    ttiw_store_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, TTIW_TERM_CENTRED), false);
-}
+/* Defines ttiw_NAME_flux_pass and ttiw_NAME_update_pass, for one term of the collocated scheme. */
+#define TTIW_COLLOCATED_PASSES(name, term, has_metric)                                                                 \
+    TTIW_FN void ttiw_##name##_flux_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)               \
+    {                                                                                                                  \
+        ttiw_store_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, term), has_metric);    \
+    }                                                                                                                  \
+    TTIW_FN void ttiw_##name##_update_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)             \
+    {                                                                                                                  \
+        ttiw_update_from_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, term),           \
+                                has_metric);                                                                           \
+    }
 
-TTIW_FN void ttiw_centred_update_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    ttiw_update_from_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, TTIW_TERM_CENTRED),
-                            false);
-}
-
-TTIW_FN void ttiw_high_flux_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    ttiw_store_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, TTIW_TERM_HIGH_PASS),
-                      false);
-}
-
-TTIW_FN void ttiw_high_update_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    ttiw_update_from_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, TTIW_TERM_HIGH_PASS),
-                            false);
-}
-
-TTIW_FN void ttiw_centred_metric_flux_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    ttiw_store_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, TTIW_TERM_CENTRED), true);
-}
-
-TTIW_FN void ttiw_centred_metric_update_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    ttiw_update_from_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, TTIW_TERM_CENTRED),
-                            true);
-}
-
-TTIW_FN void ttiw_high_metric_flux_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    ttiw_store_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, TTIW_TERM_HIGH_PASS), true);
-}
-
-TTIW_FN void ttiw_high_metric_update_pass(const ttiw_task *task, const ttiw_arrays *arrays, int64_t item)
-{
-    ttiw_update_from_fluxes(task, arrays, (uint32_t)item, ttiw_stencil_of(TTIW_COLLOCATED_RADIUS, TTIW_TERM_HIGH_PASS),
-                            true);
-}
+TTIW_COLLOCATED_PASSES(centred, TTIW_TERM_CENTRED, false)
+TTIW_COLLOCATED_PASSES(high, TTIW_TERM_HIGH_PASS, false)
+TTIW_COLLOCATED_PASSES(centred_metric, TTIW_TERM_CENTRED, true)
+TTIW_COLLOCATED_PASSES(high_metric, TTIW_TERM_HIGH_PASS, true)
 
 #endif

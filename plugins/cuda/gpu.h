@@ -52,8 +52,9 @@ ttiw_status gpu_status(const ttiw_host *host, GPU(Error_t) error, const char *do
 #define GPU_TRY(host, call, doing) TTIW_TRY(gpu_status(host, call, doing))
 
 /*
- * Every kernel calls this before it touches device memory. From compute capability 9 on, a kernel is launched while the
- * one ahead of it still runs, which hides the few microseconds that a launch takes, and it waits here instead.
+ * A kernel that launch_kernel starts must call this before it touches device memory. From compute capability 9 on, it
+ * is launched while the one ahead of it still runs, which hides the few microseconds that a launch takes, and it waits
+ * here instead.
  */
 TTIW_FN void follow_earlier_kernels(void)
 {

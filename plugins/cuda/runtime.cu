@@ -38,12 +38,13 @@ ttiw_status ttiw_runtime_count(const ttiw_host *host, int32_t *count)
     const bool installed = GPU(DriverGetVersion)(&driver) == GPU(Success) && driver > 0;
     (void)GPU(GetLastError)();
     *count = installed && error != GPU(Success) && error != GPU(ErrorNoDevice) && error != GPU(ErrorInvalidDevice);
-    if (error == GPU(ErrorInsufficientDriver) && installed)
+    const bool needs_nvidia_driver = GPU_MEMORY == TTIW_MEMORY_CUDA && error == GPU(ErrorInsufficientDriver);
+    if (needs_nvidia_driver && installed)
         return host->fail(host, TTIW_ERR_UNSUPPORTED,
                           "the NVIDIA driver is for CUDA %d.%d, which is older than this build's toolkit; update it, "
                           "or build with an older toolkit",
                           driver / 1000, driver % 1000 / 10);
-    if (error == GPU(ErrorInsufficientDriver))
+    if (needs_nvidia_driver)
         return host->fail(host, TTIW_ERR_UNSUPPORTED, "there is no NVIDIA driver");
     return host->fail(host, TTIW_ERR_UNSUPPORTED, GPU_API " finds no GPU (%s)", GPU(GetErrorString)(error));
 }
@@ -245,11 +246,10 @@ const ttiw_runtime_traits ttiw_traits = {
     "fused kernels on a GPU, through " GPU_API,
     options,
     GPU_PRIORITY,
-    4,
-    false,
-    false,
+    /* flux_tile_shift = */ 4,
+    /* host_memory = */ false,
+    /* blocking = */ false,
     &async_copies,
-    true,
     &device_array_slots,
 };
 #endif

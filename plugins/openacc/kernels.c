@@ -10,40 +10,35 @@
 #define PRAGMA(text) _Pragma(#text)
 
 /* Each lane reads the arguments through its own restrict pointer, so that the compiler may keep them in registers. */
-#define ITEM_LOOP(name, kernel)                                                                                        \
+#define LANE_LOOP(name, lanes, ...)                                                                                    \
     static void name(const launch_arguments *arguments, int gangs)                                                     \
     {                                                                                                                  \
-        PRAGMA(acc parallel loop gang num_gangs(gangs) vector_length(LANES) deviceptr(arguments))                      \
+        PRAGMA(acc parallel loop gang num_gangs(gangs) vector_length(lanes) deviceptr(arguments))                      \
         for (int gang = 0; gang < gangs; gang++) {                                                                     \
             PRAGMA(acc loop vector)                                                                                    \
-            for (int lane = 0; lane < LANES; lane++) {                                                                 \
+            for (int lane = 0; lane < (lanes); lane++) {                                                               \
                 const launch_arguments *restrict own = arguments;                                                      \
-                int64_t item = (int64_t)gang * LANES + lane;                                                           \
-                if (item < own->items)                                                                                 \
-                    kernel(&own->task, &own->arrays, item);                                                            \
+                __VA_ARGS__                                                                                            \
             }                                                                                                          \
         }                                                                                                              \
     }
 
-#define ITEM_KERNEL(name) ITEM_LOOP(run_##name, ttiw_##name)
+#define ITEM_KERNEL(name)                                                                                              \
+    LANE_LOOP(run_##name, LANES, {                                                                                     \
+        const int64_t item = (int64_t)gang * LANES + lane;                                                             \
+        if (item < own->items)                                                                                         \
+            ttiw_##name(&own->task, &own->arrays, item);                                                               \
+    })
 TTIW_ITEM_KERNELS(ITEM_KERNEL)
 
 #define QUAD_LOOP(name, pass, term, has_metric)                                                                        \
-    static void run_quad_##name(const launch_arguments *arguments, int gangs)                                          \
-    {                                                                                                                  \
-        PRAGMA(acc parallel loop gang num_gangs(gangs) vector_length(BRICK_QUADS) deviceptr(arguments))                \
-        for (int gang = 0; gang < gangs; gang++) {                                                                     \
-            PRAGMA(acc loop vector)                                                                                    \
-            for (int lane = 0; lane < BRICK_QUADS; lane++) {                                                           \
-                const launch_arguments *restrict own = arguments;                                                      \
-                const int planes = planes_in_brick(&own->bricks);                                                      \
-                int node[3];                                                                                           \
-                for (const int end = locate_quad(&own->bricks, (uint32_t)gang, (uint32_t)lane, node); node[0] < end;   \
-                     node[0] += planes)                                                                                \
-                    pass(&own->task, &own->arrays, node, ttiw_stencil_of(TTIW_HERE, term), has_metric);                \
-            }                                                                                                          \
-        }                                                                                                              \
-    }
+    LANE_LOOP(run_quad_##name, BRICK_QUADS, {                                                                          \
+        const int planes = planes_in_brick(&own->bricks);                                                              \
+        int node[3];                                                                                                   \
+        for (const int end = locate_quad(&own->bricks, (uint32_t)gang, (uint32_t)lane, node); node[0] < end;           \
+             node[0] += planes)                                                                                        \
+            pass(&own->task, &own->arrays, node, ttiw_stencil_of(TTIW_HERE, term), has_metric);                        \
+    })
 
 /* X(the kernel of the fluxes, that of the update, term, has_metric) */
 #define QUAD_PASSES(X)                                                                                                 \

@@ -21,7 +21,6 @@ const ttiw_runtime_traits ttiw_traits = {
     .options = options,
     .priority = GPU_PRIORITY,
     .flux_tile_shift = 4,
-    .joins_terms = true,
 };
 
 struct ttiw_runtime {
@@ -71,7 +70,7 @@ ttiw_status ttiw_runtime_accept(const ttiw_host *host, const ttiw_problem *probl
                "asking the device's limits");
     OPENCL_TRY(host, clGetDeviceInfo(device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof local_bytes, &local_bytes, NULL),
                "asking the device's limits");
-    bool automatic = ttiw_kernel_is_allowed(host, "");
+    bool automatic = ttiw_kernel_is_automatic(host);
     *fused &= threads >= TILE_THREADS && local_bytes >= tile_bytes && (!automatic || described.kind != TTIW_DEVICE_CPU);
     return dump_source(host);
 }

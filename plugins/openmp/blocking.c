@@ -80,7 +80,10 @@ ttiw_blocking ttiw_cut_task(const ttiw_task *task, ttiw_block_size size, int thr
     blocking.cuts[1] = TTIW_CEIL_DIV(ny, size.rows);
     blocking.cuts[2] = TTIW_CEIL_DIV(vectors(task), size.length / TTIW_WIDEST_VECTOR);
 
-    /* Cutting x as well makes the count a multiple of the threads. Each cut costs 2 radius - 1 planes of fluxes. */
+    /*
+     * Cutting x as well makes the count a multiple of the threads. Each cut costs 2 radius - 1 more planes of fluxes,
+     * which is about as much work as `radius` whole planes.
+     */
     int64_t useful = TTIW_MIN(threads, TTIW_CEIL_DIV(nx * ny * (task->hi[2] - task->lo[2]), NODES_WORTH_A_THREAD));
     int64_t columns = blocking.cuts[1] * blocking.cuts[2] * task->states, least_work = INT64_MAX;
     for (int64_t cuts = 1; cuts <= TTIW_MIN(nx, useful / common_divisor(useful, columns)); cuts++) {

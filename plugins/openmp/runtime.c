@@ -35,7 +35,6 @@ const ttiw_runtime_traits ttiw_traits = {
     .priority = PRIORITY,
     .host_memory = true,
     .blocking = true,
-    .joins_terms = true,
 };
 
 typedef struct instruction_set {
@@ -261,6 +260,23 @@ static void run_filter(launch *job, int axis, int64_t lines)
     ttiw_team_run(team, job->parts, nodes >= LENGTHY_NODES, filter_part, job);
 }
 
+/* A rough figure, which decides whether threads are worth waking. */
+static int64_t cost_of_item(ttiw_item_kernel kernel)
+{
+#define CASE(name) case TTIW_KERNEL_##name:
+    switch (kernel) {
+        TTIW_COMPRESSION_KERNELS(CASE)
+        return 256;
+        CASE(record)
+        return 64;
+        CASE(inject)
+        TTIW_IMAGING_KERNELS(CASE)
+        return 8;
+    default:
+        return 1;
+    }
+}
+
 ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, const ttiw_task *task,
                                 const ttiw_buffers *buffers, int64_t items)
 {
@@ -271,12 +287,7 @@ ttiw_status ttiw_runtime_launch(ttiw_runtime *runtime, ttiw_item_kernel kernel, 
     }
     job.kernel = kernel;
     job.items = items;
-    /* The rough cost of an item, which decides whether threads are worth waking. */
-    int64_t weight = kernel >= TTIW_KERNEL_compress                                         ? 256
-                     : kernel == TTIW_KERNEL_record                                         ? 64
-                     : kernel == TTIW_KERNEL_inject || kernel >= TTIW_KERNEL_scatter_change ? 8
-                                                                                            : 1;
-    job.parts = items * weight < ITEMS_WORTH_A_THREAD ? 1 : runtime->team.threads;
+    job.parts = items * cost_of_item(kernel) < ITEMS_WORTH_A_THREAD ? 1 : runtime->team.threads;
     ttiw_team_run(&runtime->team, job.parts, items >= LENGTHY_NODES, run_part, &job);
     return TTIW_OK;
 }
