@@ -49,8 +49,9 @@ def standard_shot(solver: Solver, section: bool, old_command: str) -> None:
         print(f"{label}, on {result['device']}: {100 * error(runner.traces(), expected):.2f}% wrong,", end=" ")
         print(f"{result['node_steps'] / 1e9:.3g} G updates, stepping {result['seconds']:.3g} s,", end=" ")
         print(f"the whole command {result['whole']:.3g} s", flush=True)
-    for name in ("seconds", "whole")[: 2 * len(results) - 2]:
-        print(f"{'stepping' if name == 'seconds' else name}: {results[1][name] / results[0][name]:.1f} x faster")
+    if len(results) == 2:
+        for label, name in (("stepping", "seconds"), ("the whole command", "whole")):
+            print(f"{label}: {results[1][name] / results[0][name]:.1f} x faster")
 
 
 def deliver(solver: Solver, label: str, job: str, keys: list[str], refinement: float) -> None:

@@ -43,7 +43,7 @@ def gradient(backend: str, job: str, keys: list[str]) -> None:
     results = []
     for more in ([], [EXACT]):
         with ttiwave.Solver(job, dict(key.split("=", 1) for key in [*keys, *more, f"solver.backend={backend}"])) as one:
-            # What a model that is 2% too fast in the rock would leave, as in an inversion.
+            # What a model that is 2% too slow in the rock would leave, as in an inversion.
             vp = one.get("vp")
             observed = one.model()
             one.update(vp=np.where(vp > 1550, 0.98 * vp, vp))

@@ -16,7 +16,9 @@ from typing import Any
 
 import numpy as np
 import ttiwave
-from exact import Array
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
 
 
 def seconds(call: Callable[[], Any], repeats: int) -> float:

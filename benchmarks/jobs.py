@@ -48,7 +48,7 @@ class Solver:
             _, status, usage = os.wait4(process.pid, 0)
         if status != 0:
             sys.exit(f"failed: {' '.join(line)}")
-        return result | {"host_bytes": usage.ru_maxrss * 1024}
+        return result | {"peak_host_bytes": usage.ru_maxrss * 1024}
 
     def run(self, job: str, *keys: str) -> Result:
         return self.call("run", job, f"output.traces={self.folder / 'traces.npy'}", *keys)
@@ -144,7 +144,7 @@ def setup(solver: Solver) -> None:
         f"eight .npy files read and prepared in {statistics.median(run['setup_seconds'] for run in runs):.2f} s,",
         end=" ",
     )
-    print(f"with {runs[0]['host_bytes'] / np.prod(SHAPE):.1f} bytes a node on the host")
+    print(f"with {runs[0]['peak_host_bytes'] / np.prod(SHAPE):.1f} bytes a node on the host")
 
 
 def huge(solver: Solver) -> None:
