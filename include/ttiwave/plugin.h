@@ -126,7 +126,7 @@ typedef struct ttiw_problem {
     int32_t order;        /**< Even, from 2 to 16; 8 if collocated. */
     int32_t free_surface; /**< Non-zero: at z = 0, p and m are zero and odd, and the z flux is even. */
     int32_t states;       /**< How many share the model. All start at zero. */
-    uint32_t constant;    /**< Bit k: property k is constants[k] at every node. Only a chance to save memory. */
+    uint32_t constant;    /**< Bit k: property k is constants[k] at every node. A chance to save memory and work. */
     uint32_t imaged;      /**< Bit k: keep image k, at first zero. Set only if scatter is offered. */
     uint32_t debug;       /**< Non-zero: finish and check each launch before returning. */
     int64_t shape[3];     /**< An axis of length 1 has no derivative. */
@@ -238,8 +238,8 @@ typedef struct ttiw_pairing {
 
 /** What compress keeps of p and m. Added after version 1.0. */
 enum {
-    TTIW_KEEP_OTHER, /**< The other time level. */
-    TTIW_KEEP_CHANGE /**< The level at time t less the other. It is restored by adding it to the other level. */
+    TTIW_KEEP_OTHER = 0, /**< The other time level. */
+    TTIW_KEEP_CHANGE = 1 /**< The level at time t less the other. It is restored by adding it to the other level. */
 };
 
 /**
@@ -330,9 +330,13 @@ typedef struct ttiw_device_model {
     double constants[TTIW_DAMPING];
 } ttiw_device_model;
 
+/** What `locate` stores for an address that is not on one device alone. */
 enum { TTIW_ON_HOST = -1, TTIW_ON_BOTH = -2 };
-enum { TTIW_MOVE_READ, TTIW_MOVE_WRITE, TTIW_MOVE_ADD_SOURCE };
+/** What `move_field` does. */
+enum { TTIW_MOVE_READ = 0, TTIW_MOVE_WRITE = 1, TTIW_MOVE_ADD_SOURCE = 2 };
+/** The side, in nodes, of the cubes for which `load_model` finds the greatest values. */
 #define TTIW_SPEED_BLOCK 8
+/** The size of a handle by which another process opens a buffer on the device. */
 #define TTIW_HANDLE_BYTES 64
 
 /**
@@ -373,7 +377,7 @@ typedef struct ttiw_device_arrays {
     /**
      * Adds a factor times the images' gradient by one property, from TTIW_VP to TTIW_TILT but for TTIW_F, to an array
      * for the model's box. A node there counts for all that have its values. It may move the images' values to those
-     * nodes.
+     * nodes. The problem keeps every image that the property affects.
      */
     ttiw_status (*add_gradient)(ttiw_plan *plan, const ttiw_device_model *model, int32_t property, double factor,
                                 const ttiw_array *gradient);
@@ -427,7 +431,7 @@ typedef struct ttiw_backend {
 
     /** Blocks until all queued work, or at least the deferred transfers, are done. NULL: every call blocks. */
     ttiw_status (*wait)(ttiw_plan *plan, int32_t what);
-    /** The bytes that create would take. May decline as create would. */
+    /** The bytes that create would take, with any that scatter adds. May decline as create would. */
     ttiw_status (*estimate)(const ttiw_host *host, const ttiw_problem *problem, int64_t *bytes);
 
     /** Both time levels. */

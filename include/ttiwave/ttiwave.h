@@ -10,7 +10,7 @@
  * - The library never prints or exits, and leaves the locale, signals and floating-point mode as it found them.
  * - A struct that begins with struct_size may grow at its end. Set that member to sizeof the struct and zero the rest.
  *   An older library lowers it to what it has filled in, and refuses a struct that sets members it does not know.
- * - Destroying NULL does nothing. Destroy a solver and a job before their context.
+ * - Destroying NULL does nothing. Destroy solvers and jobs, and close shot records, before their context.
  */
 #ifndef TTIWAVE_TTIWAVE_H
 #define TTIWAVE_TTIWAVE_H
@@ -54,7 +54,8 @@ enum { TTIW_MEMORY_HOST = 0, TTIW_MEMORY_CUDA = 1, TTIW_MEMORY_HIP = 2 };
  * Describes an array in the caller's memory.
  *
  * A solver also takes arrays on its own device, if its summary names their kind of memory. It uses one after the work
- * that is queued on `stream`, and work that is queued there later sees the result.
+ * that is queued on `stream`, and work that is queued there later sees the result. Calls that have no solver take only
+ * arrays on the host.
  */
 typedef struct ttiw_array {
     uint32_t struct_size;
@@ -137,7 +138,7 @@ typedef struct ttiw_key_info {
     uint32_t struct_size;
     uint32_t reserved;
     const char *name;          /**< "section.key". */
-    const char *default_value; /**< NULL if leaving the key out is not the same as giving any value. */
+    const char *default_value; /**< In a job with no `solver.accuracy`. NULL if no value is the same as none. */
     const char *example;
     const char *meaning;
 } ttiw_key_info;
@@ -201,7 +202,7 @@ typedef struct ttiw_summary {
     uint32_t struct_size;
     int32_t order;
     int64_t shape[3];        /**< Of the model's grid, which outputs and parameters are on. */
-    int64_t padded_shape[3]; /**< With the absorbing layer. */
+    int64_t padded_shape[3]; /**< Of the mesh, which is the grid that is computed on, with the absorbing layer. */
     double spacing[3];
     double origin[3];
     double rotation;  /**< Degrees from the positions' x axis, toward their y axis, to the grid's x axis. */
@@ -226,15 +227,15 @@ typedef struct ttiw_summary {
     int64_t wavelet_samples; /**< Of ttiw_parameters.wavelet. */
     double wavelet_interval;
     /**
-     * Of the forward wavefield: "device", "host", "checkpoints" or "compressed". It and the rest are 0 until a gradient
-     * needs it. The bytes of a compressed one are a guess until a shot has been run.
+     * Of the forward wavefield: "device", "host", "checkpoints" or "compressed". It is NULL, and the next three are 0,
+     * until a gradient needs it. The bytes of a compressed one are a guess until a shot has been run.
      */
     const char *storage;
     int64_t storage_bytes;
     int64_t stored_states;
     double forward_sweeps; /**< How often a gradient takes each forward step, on average. */
 
-    /* ---- Added after version 1.0. The mesh is the nodes that are computed on. ---- */
+    /* ---- Added after version 1.0. ---- */
 
     double accuracy; /**< What `solver.accuracy` asks for; 0 if nothing. */
     /**
@@ -278,15 +279,20 @@ TTIW_API ttiw_status ttiw_solver_run(ttiw_solver *solver);
 
 /* ---- New shots, and snapshots in memory. Added after version 1.0. ---- */
 
-/** A NULL member stays as it was, but new sources fire the solver's wavelet unless they are given their own. */
+/** What a receiver records. */
+enum { TTIW_COMPONENT_PRESSURE = 0, TTIW_COMPONENT_VX = 1, TTIW_COMPONENT_VY = 2, TTIW_COMPONENT_VZ = 3 };
+
+/**
+ * A NULL member stays as it was, but new sources fire the solver's wavelet unless they are given their own. The arrays'
+ * values are copied.
+ */
 typedef struct ttiw_acquisition {
     uint32_t struct_size;
     uint32_t reserved;
-    const ttiw_array *sources; /**< [n][3], in metres. They fire together. */
-    const ttiw_array
-        *receivers; /**< [n][3] for hydrophones, or [n][4] with 0 for the pressure and 1 to 3 for vx to vz. */
-    const ttiw_array *wavelets; /**< [sources][any length], from time zero on. */
-    double wavelet_interval;    /**< In seconds. */
+    const ttiw_array *sources;   /**< [n][3], in metres. They fire together. */
+    const ttiw_array *receivers; /**< [n][3] for hydrophones, or [n][4] with a TTIW_COMPONENT_* last. */
+    const ttiw_array *wavelets;  /**< [sources][any length], from time zero on. */
+    double wavelet_interval;     /**< In seconds. */
 } ttiw_acquisition;
 
 /**
@@ -339,7 +345,7 @@ typedef struct ttiw_shot_in_hand {
     uint32_t struct_size;
     uint32_t reserved;
     int64_t steps_taken, steps;
-    double time;                 /**< Of TTIW_P and TTIW_M. A shot may start before time zero. */
+    double time;                 /**< Of TTIW_P and TTIW_M. It may start below zero, and falls in a backward shot. */
     int64_t corner[3], shape[3]; /**< The box of all its nodes, with the absorbing layer. */
 } ttiw_shot_in_hand;
 
@@ -359,7 +365,7 @@ TTIW_API ttiw_status ttiw_solver_advance_with_source(ttiw_solver *solver, const 
                                                      const ttiw_array *for_p, const ttiw_array *for_m);
 
 /** The pressure and the auxiliary field, now and before the latest step. */
-enum { TTIW_P, TTIW_M, TTIW_PREVIOUS_P, TTIW_PREVIOUS_M };
+enum { TTIW_P = 0, TTIW_M = 1, TTIW_PREVIOUS_P = 2, TTIW_PREVIOUS_M = 3 };
 
 /**
  * Reading, writing or saving the wavefield makes the adaptive box take in nodes that no receiver will hear from. That
@@ -375,15 +381,15 @@ TTIW_API ttiw_status ttiw_solver_write_wavefield(ttiw_solver *solver, int32_t fi
 TTIW_API ttiw_status ttiw_solver_save_state(ttiw_solver *solver, int32_t slot);
 TTIW_API ttiw_status ttiw_solver_restore_state(ttiw_solver *solver, int32_t slot);
 
-/** Stores [receivers][samples], taking the steps that are left as silent. After the last, they are the shot's traces.
- */
+/** Stores [receivers][samples]. Steps that are left count as silent, so after the last these are the shot's traces. */
 TTIW_API ttiw_status ttiw_solver_read_traces(ttiw_solver *solver, const ttiw_array *traces);
 
 /* ---- One shot on several processes. Added after version 1.0. ---- */
 
-enum { TTIW_REDUCE_SUM_FLOAT32, TTIW_REDUCE_SUM_FLOAT64, TTIW_REDUCE_MAX_UINT32 };
+enum { TTIW_REDUCE_SUM_FLOAT32 = 0, TTIW_REDUCE_SUM_FLOAT64 = 1, TTIW_REDUCE_MAX_UINT32 = 2 };
 
-/** What goes to one neighbour, and what comes from it. Each is a multiple of 8 bytes long, or empty. */
+/** What goes to one neighbour, and what comes from it. Each is a multiple of 8 bytes long, or empty. This struct never
+ * grows. */
 typedef struct ttiw_halo_messages {
     void *out, *in;
     int64_t out_bytes, in_bytes;
@@ -396,7 +402,7 @@ typedef struct ttiw_communicator {
     int32_t rank, size;
     int32_t host_rank, host_size; /**< Among those on this machine. They choose the device, unless the job does. */
     void *user;
-    /** Fills `all` with each process's bytes, in order of rank. */
+    /** Fills `all` with each process's bytes, in order of rank. There are fewer than 2^31 from each. */
     int32_t (*all_gather)(void *user, const void *mine, int64_t bytes, void *all);
     /** In place, as one of TTIW_REDUCE_*, on at most 2^26 values. */
     int32_t (*all_reduce)(void *user, int32_t how, void *values, int64_t count);
@@ -406,11 +412,12 @@ typedef struct ttiw_communicator {
 } ttiw_communicator;
 
 /**
- * As ttiw_solver_create, with every shot cut into a domain for each process. The struct is copied.
+ * As ttiw_solver_create, with every shot cut into a domain for each process. The struct is copied, and what its
+ * `user` points to must outlive the solver.
  *
  * All the processes make the same calls in the same order, with the same job and values, and all get the whole result.
  * Snapshots are the exception: each gets its own domain's part. After a failure on some of them only, the others may
- * wait for good, so end them all. Born modelling and ttiw_solver_run are refused.
+ * wait for good, so end them all. Born modelling, the illumination and ttiw_solver_run are refused.
  */
 TTIW_API ttiw_status ttiw_solver_create_shared(const ttiw_job *job, const ttiw_communicator *communicator,
                                                ttiw_solver **out);
@@ -495,8 +502,8 @@ enum {
     TTIW_MISFIT_LEAST_SQUARES = 0, /**< Half the sum of squared differences. */
     TTIW_MISFIT_NORMALISED = 1,    /**< The sum over traces of one less their correlation coefficient. */
     TTIW_MISFIT_ADAPTIVE = 2,      /**< The sum over traces of how far their matching filter spreads from zero lag. */
-    TTIW_MISFIT_ANY_WAVELET =
-        256 /**< Add this to one, and the modelled gather first takes the filter that fits it best. */
+    /** Add this to one of those, and the modelled gather first takes the filter that fits it best. */
+    TTIW_MISFIT_ANY_WAVELET = 256
 };
 
 /** The three arrays are [traces][samples]. The last gets the derivative by the modelled traces, and may be those. */
@@ -555,8 +562,8 @@ typedef struct ttiw_recorded_shot {
 TTIW_API ttiw_status ttiw_shot_records_describe(const ttiw_shot_records *records, int64_t shot,
                                                 ttiw_recorded_shot *info);
 /**
- * @param receivers  [traces][4]: x, y, z, and 0 for the pressure or 1 to 3 for vx to vz.
- * @param traces     [traces][samples].
+ * @param receivers  [traces][4]: x, y, z, and a TTIW_COMPONENT_*.
+ * @param traces     [traces][samples]. After a failure the contents of both are unspecified.
  */
 TTIW_API ttiw_status ttiw_shot_records_read(ttiw_shot_records *records, int64_t shot, const ttiw_array *receivers,
                                             const ttiw_array *traces);
@@ -585,11 +592,17 @@ typedef struct ttiw_volume_grid {
 
 /**
  * Describes a file's grid, and stores its values as [x][y][z] unless `values` is NULL. The job gives the keys that say
- * how a file is stored, such as `grid.shape`, `model.axes` and those of [segy].
+ * how a file is stored, such as `grid.shape`, `model.axes` and those of [segy]. After a failure the array's contents
+ * are unspecified.
  */
 TTIW_API ttiw_status ttiw_read_volume(const ttiw_job *job, const char *path, ttiw_volume_grid *grid,
                                       const ttiw_array *values);
-/** Writes float32, in the format that the path's ending names. The file appears only once it is whole. */
+/**
+ * Writes float32, in the format that the path's ending names. The file appears only once it is whole.
+ *
+ * The keys that say how to read a file do not apply: the axes are always x, y, z, and a raw file is little-endian. Only
+ * `segy.su_byte_order` counts.
+ */
 TTIW_API ttiw_status ttiw_write_volume(const ttiw_job *job, const char *path, const ttiw_volume_grid *grid,
                                        const ttiw_array *values);
 
