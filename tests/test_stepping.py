@@ -285,3 +285,18 @@ def test_kept_wavefields_give_the_same_gradients_without_another_forward_run(key
     solver.update(vp=2000)
     changed = solver.adjoint(0, gathers[0])["vp"]
     assert np.array_equal(changed, solver.adjoint(0, gathers[0])["vp"]) and error(changed, expected[2]["vp"]) > 0.1
+
+
+def test_a_solver_without_a_source_takes_a_wavelet() -> None:
+    job = {"grid.shape": (21, 21), "grid.spacing": 10, "model.vp": 2000, "time.steps": 50, "time.start": "random"}
+    solver = ttiwave.Solver(job | {"boundary.absorbing": 0}, dtype=np.float64)
+    solver.update(wavelet=np.hanning(50))
+    assert np.array_equal(solver.get("wavelet"), np.hanning(50))
+
+
+def test_the_advice_after_an_update_is_of_the_source_where_it_now_is() -> None:
+    solver = ttiwave.Solver(SMALL_JOB, {"model.epsilon": "layers 0 150 0.2", "model.delta": 0})
+    for depth, radiates in ((250, True), (50, False)):
+        solver.set_shot(sources=(200, 0, depth))
+        solver.update(vp=2000)
+        assert any("unphysical wave" in line for line in solver.summary.advice) == radiates

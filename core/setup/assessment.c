@@ -181,13 +181,24 @@ static void judge_sponge(const ttiw_setup *setup, ttiw_assessment *out)
                thinnest);
 }
 
+/* NULL if the shot has none, as one that starts from a random wavefield may. */
+static const ttiw_station *first_source(const ttiw_survey *survey, const ttiw_shot *shot)
+{
+    if (shot->own)
+        return shot->own->source_count > 0 ? shot->own->sources : NULL;
+    return shot->sources.count > 0 ? &survey->sources.list[shot->sources.first] : NULL;
+}
+
 static ttiw_status judge_sources(const ttiw_setup *setup, ttiw_assessment *out)
 {
     const ttiw_survey *survey = &setup->survey;
     double largest = 0;
     for (int64_t k = 0; k < survey->shot_count; k += 1 + survey->shot_count / SAMPLED_SOURCES) {
+        const ttiw_station *source = first_source(survey, &survey->shots[k]);
+        if (!source)
+            continue;
         double node[3], medium[TTIW_PROPERTY_COUNT];
-        ttiw_locate_inside(&setup->model.grid, survey->sources.list[survey->shots[k].sources.first].position, node);
+        ttiw_locate_inside(&setup->model.grid, source->position, node);
         TTIW_TRY(ttiw_model_status(&setup->model, ttiw_model_read_near(&setup->model, node, false, medium)));
         largest = fmax(largest, medium[TTIW_ETA]);
     }
