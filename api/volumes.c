@@ -120,6 +120,7 @@ ttiw_status ttiw_write_volume(const ttiw_job *job, const char *path, const ttiw_
     TTIW_SCOPED_DRAFT ttiw_draft draft = {0};
     TTIW_TRY(ttiw_add_grid_axes(ctx, &ours, &dataset));
     TTIW_TRY(ttiw_writer_create(ctx, &dataset, &writer));
+    TTIW_TRY(ttiw_check_writable(ctx, path));
     TTIW_TRY(ttiw_draft_open(ctx, path, &draft));
     TTIW_TRY(write_planes(ctx, &ours, &view, &writer, &draft.file));
     return ttiw_draft_publish(ctx, &draft, ttiw_writer_offset(&writer, writer.traces));

@@ -107,6 +107,7 @@ ttiw_status ttiw_shot_records_write(const ttiw_job *job, const char *path, int64
     ttiw_writer writer __attribute__((cleanup(ttiw_writer_release))) = {0};
     TTIW_SCOPED_DRAFT ttiw_draft draft = {0};
     TTIW_TRY(ttiw_writer_create(ctx, &dataset, &writer));
+    TTIW_TRY(ttiw_check_writable(ctx, path));
     TTIW_TRY(ttiw_draft_open(ctx, path, &draft));
     for (int64_t k = 0, first = 0; k < count; first += list[k++].info.traces)
         TTIW_TRY(write_shot(ctx, &list[k], &writer, &draft.file, first));

@@ -427,3 +427,36 @@ def test_a_relative_plugin_path_follows_the_working_directory(monkeypatch):
         compile_plugin("plugins/mine.so", [('"minimal"', f'"{name}"')])
         keys = {"solver.backend": name, "solver.plugin_path": "plugins", "boundary.absorbing": 0}
         assert ttiwave.Solver(job | keys).summary.backend == name
+
+
+@pytest.mark.parametrize("obstacle", ["write-protected", "not an ordinary file"])
+def test_writers_leave_a_protected_file_or_a_directory_alone(obstacle: str) -> None:
+    if obstacle == "write-protected":
+        Path("kept.sgy").touch(0o444)
+    else:
+        os.mkdir("kept.sgy")
+    before = os.stat("kept.sgy")
+    traces = np.ones((1, 4), np.float32)
+    shot = ttiwave.Shot(
+        number=1, source=(0, 0, 0), receivers=np.ones((1, 3)), components=("vz",), traces=traces, sample_interval=0.004
+    )
+    with pytest.raises(ttiwave.InputError, match=obstacle):
+        ttiwave.write_volume("kept.sgy", traces, 10)
+    with pytest.raises(ttiwave.InputError, match=obstacle):
+        ttiwave.write_records("kept.sgy", [shot])
+    assert os.stat("kept.sgy") == before and not os.path.exists("kept.sgy.partial")
+
+
+def test_an_rsf_file_keeps_its_origin_without_a_spacing() -> None:
+    ttiwave.write_volume("volume.rsf", np.ones((3, 2, 4)), origin=(100, 200, 30))
+    volume = ttiwave.read_volume("volume.rsf")
+    assert volume.origin == (100, 200, 30) and volume.spacing == (0, 0, 0)
+
+
+def test_rows_of_unequal_length_are_refused_as_an_array_and_joined_as_a_keys_numbers() -> None:
+    with pytest.raises(ttiwave.InputError, match=r"receivers\.file"):
+        ttiwave.Solver(SMALL_JOB, {"receivers.file": [(0, 0, 50), (100, 50)]})
+    solver = ttiwave.Solver(SMALL_JOB, {"receivers.line": [(0, 0, 50), (400, 0, 50), 7]})
+    assert solver.summary.traces == 7
+    with pytest.raises(ttiwave.InputError, match="vp"):
+        solver.update(vp=[[2000, 2000], [2000]])

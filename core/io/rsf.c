@@ -185,7 +185,9 @@ void ttiw_rsf_preamble(const ttiw_dataset *dataset, FILE *out)
         const ttiw_axis *axis = &dataset->axes[dataset->rank - n];
         fprintf(out, "\tn%d=%" PRId64 "\n", n, axis->length);
         if (axis->spacing > 0)
-            fprintf(out, "\td%d=%.15g\n\to%d=%.15g\n", n, axis->spacing, n, axis->origin);
+            fprintf(out, "\td%d=%.15g\n", n, axis->spacing);
+        if (axis->spacing > 0 || axis->origin != 0)
+            fprintf(out, "\to%d=%.15g\n", n, axis->origin);
         fprintf(out, "\tlabel%d=\"%s\"\n\tunit%d=\"%s\"\n", n, axis->label, n, axis->unit);
     }
     if (dataset->rotation != 0 || dataset->mirrored)

@@ -348,9 +348,9 @@ class Solver:
         """Descriptors of those that are given. A number stands for that value everywhere."""
         arrays = {}
         for name, shape in self._shapes(name for name, value in values.items() if value is not None).items():
-            value = values[name]
-            if not memory_of(value) and np.ndim(value) == 0:
-                value = np.full(shape, as_floats(value, name))
+            value = values[name] if memory_of(values[name]) else as_floats(values[name], name)
+            if isinstance(value, np.ndarray) and value.ndim == 0:
+                value = np.full(shape, value)
             arrays[name] = describe_input(value, name, self.stream)
         return arrays
 

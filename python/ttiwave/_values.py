@@ -22,7 +22,10 @@ def memory_of(values: Any) -> str | None:
 def as_floats(values: Any, name: str) -> NDArray[Any]:
     if memory_of(values):
         raise InputError(f"{name} must be on the host. To keep a model on the GPU, give it to `update`")
-    array = np.asarray(values)
+    try:
+        array = np.asarray(values)
+    except ValueError as failure:  # Its rows differ in length.
+        raise InputError(f"{name} is not an array: {failure}") from None
     if array.dtype.kind not in "fiu" or (isinstance(values, np.ma.MaskedArray) and np.any(values.mask)):
         raise InputError(f"{name} must hold real numbers, none of them masked")
     return np.require(array, np.float32 if array.dtype == np.float32 else np.float64, ["C", "A"])
@@ -55,4 +58,5 @@ def as_text(key: str, value: Any) -> bytes | None:
 
 def takes_array(key: str, value: Any) -> bool:
     name = key.lower()
-    return np.ndim(value) > 0 and (name.startswith("model.") or name.endswith((".file", ".wavelet", ".mask")))
+    has_axes = isinstance(value, (list, tuple)) or np.ndim(value) > 0
+    return has_axes and (name.startswith("model.") or name.endswith((".file", ".wavelet", ".mask")))
