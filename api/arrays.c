@@ -1,7 +1,7 @@
 #include "api/arrays.h"
 
 #include "backend/device_array.h"
-#include "job/job.h"
+#include "base/array.h"
 
 ttiw_status ttiw_export_result(ttiw_context *ctx, void *theirs, const void *ours, size_t size)
 {
@@ -75,7 +75,8 @@ ttiw_status ttiw_import_parameters(const ttiw_solver *solver, const ttiw_paramet
             ttiw_prefix_message(ctx, "%s", ttiw_parameter_name(k));
             return status;
         }
-        ++*(ours->model[k].memory == TTIW_MEMORY_HOST ? &ours->on_host : &ours->on_device);
+        ours->on_host += ours->model[k].memory == TTIW_MEMORY_HOST;
+        ours->on_device += ours->model[k].memory != TTIW_MEMORY_HOST;
     }
     if (!given.wavelet)
         return TTIW_OK;

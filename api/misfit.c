@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "api/arrays.h"
+#include "base/array.h"
 #include "base/system.h"
-#include "job/job.h"
 #include "workflows/inversion/matching.h"
 
 ttiw_status ttiw_misfit(ttiw_context *ctx, int32_t kind, const ttiw_array *modelled, const ttiw_array *observed,

@@ -24,33 +24,34 @@ ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary
 {
     if (!solver)
         return TTIW_ERR_INPUT;
-    const ttiw_time_axis *timing = &solver->setup.method.time;
-    const ttiw_grid *grid = &solver->setup.model.grid;
+    const ttiw_setup *setup = &solver->setup;
+    const ttiw_time_axis *timing = &setup->method.time;
+    const ttiw_grid *grid = &setup->model.grid;
     const ttiw_storage *storage = &solver->storage;
-    const ttiw_wavelet sampling = ttiw_parameter_sampling(&solver->setup);
+    const ttiw_wavelet sampling = ttiw_parameter_sampling(setup);
     ttiw_summary ours = {
-        .order = solver->setup.method.scheme.order,
+        .order = setup->method.scheme.order,
         .rotation = grid->rotation,
         .mirrored = grid->mirrored,
         .dt = timing->dt,
-        .dt_limit = solver->setup.method.stable_limit,
+        .dt_limit = setup->method.stable_limit,
         .steps = timing->steps,
         .samples = timing->samples,
         .sample_interval = timing->filter.to,
-        .shots = solver->setup.survey.shot_count,
-        .traces = solver->setup.survey.traces,
-        .cells_per_wavelength = solver->setup.assessment.cells_per_wavelength,
-        .safe_frequency = solver->setup.assessment.safe_frequency,
-        .dispersion_error = solver->setup.assessment.dispersion_error,
-        .device_bytes = solver->setup.device_bytes,
-        .host_bytes = ttiw_host_bytes(&solver->setup),
-        .device = solver->setup.backend.device_index,
-        .memory = solver->setup.backend.table.device_arrays ? solver->setup.backend.table.device_arrays->memory : 0,
+        .shots = setup->survey.shot_count,
+        .traces = setup->survey.traces,
+        .cells_per_wavelength = setup->assessment.cells_per_wavelength,
+        .safe_frequency = setup->assessment.safe_frequency,
+        .dispersion_error = setup->assessment.dispersion_error,
+        .device_bytes = setup->device_bytes,
+        .host_bytes = ttiw_host_bytes(setup),
+        .device = setup->backend.device_index,
+        .memory = setup->backend.table.device_arrays ? setup->backend.table.device_arrays->memory : 0,
         .output_bytes = ttiw_output_bytes(&solver->outputs),
-        .backend = solver->setup.backend.table.name,
-        .device_name = solver->setup.backend.device.name,
-        .scheme = ttiw_scheme_name(solver->setup.method.scheme.id),
-        .advice = solver->setup.assessment.advice,
+        .backend = setup->backend.table.name,
+        .device_name = setup->backend.device.name,
+        .scheme = ttiw_scheme_name(setup->method.scheme.id),
+        .advice = setup->assessment.advice,
         .output = solver->outputs.files[0].path,
         .wavelet_samples = sampling.count,
         .wavelet_interval = sampling.interval,
@@ -62,8 +63,8 @@ ttiw_status ttiw_solver_summary(const ttiw_solver *solver, ttiw_summary *summary
     memcpy(ours.shape, grid->shape, sizeof ours.shape);
     memcpy(ours.spacing, grid->spacing, sizeof ours.spacing);
     memcpy(ours.origin, grid->origin, sizeof ours.origin);
-    ttiw_held_shape(&solver->setup.whole, ours.padded_shape);
-    describe_numerics(&solver->setup, &ours);
+    ttiw_held_shape(&setup->whole, ours.padded_shape);
+    describe_numerics(setup, &ours);
     return ttiw_export_result(solver->ctx, summary, &ours, sizeof ours);
 }
 

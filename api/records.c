@@ -4,7 +4,6 @@
 
 #include "acquisition/record_samples.h"
 #include "api/arrays.h"
-#include "job/job.h"
 #include "job/resolve.h"
 
 struct ttiw_shot_records {

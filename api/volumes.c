@@ -4,7 +4,7 @@
 
 #include "api/arrays.h"
 #include "backend/device_array.h"
-#include "job/job.h"
+#include "base/array.h"
 #include "job/resolve.h"
 
 static ttiw_status import_values(ttiw_context *ctx, const ttiw_array *theirs, const int64_t shape[3], ttiw_view *view)
@@ -42,7 +42,7 @@ ttiw_status ttiw_read_volume(const ttiw_job *job, const char *path, ttiw_volume_
         return job ? ttiw_refuse(job->ctx, "the path is NULL") : TTIW_ERR_INPUT;
     ttiw_context *ctx = job->ctx;
     TTIW_GUARD(ctx);
-    ttiw_settings settings __attribute__((cleanup(ttiw_settings_release))) = {0};
+    TTIW_SCOPED_SETTINGS ttiw_settings settings = {0};
     TTIW_SCOPED_VOLUME ttiw_volume volume = {0};
     TTIW_TRY(ttiw_resolve_settings(job, &settings));
     TTIW_TRY(ttiw_volume_open(ctx, path, &settings.model.hints, &volume));
@@ -107,7 +107,7 @@ ttiw_status ttiw_write_volume(const ttiw_job *job, const char *path, const ttiw_
     TTIW_GUARD(ctx);
     if (!ttiw_has_extension(path, "npy|rsf|sgy|segy|su|bin|raw|dat|f32"))
         return ttiw_refuse(ctx, "%s: the name must end in .sgy, .segy, .su, .rsf, .npy, or for raw floats .bin", path);
-    ttiw_settings settings __attribute__((cleanup(ttiw_settings_release))) = {0};
+    TTIW_SCOPED_SETTINGS ttiw_settings settings = {0};
     ttiw_grid ours;
     ttiw_view view;
     TTIW_TRY(ttiw_resolve_settings(job, &settings));
@@ -116,7 +116,7 @@ ttiw_status ttiw_write_volume(const ttiw_job *job, const char *path, const ttiw_
     ttiw_dataset dataset = {.format = ttiw_format_of(path),
                             .big_endian_su = settings.model.hints.big_endian_su,
                             .description = TTIW_VOLUME_DESCRIPTION};
-    ttiw_writer writer __attribute__((cleanup(ttiw_writer_release))) = {0};
+    TTIW_SCOPED_WRITER ttiw_writer writer = {0};
     TTIW_SCOPED_DRAFT ttiw_draft draft = {0};
     TTIW_TRY(ttiw_add_grid_axes(ctx, &ours, &dataset));
     TTIW_TRY(ttiw_writer_create(ctx, &dataset, &writer));

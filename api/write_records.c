@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "api/arrays.h"
-#include "job/job.h"
 #include "job/resolve.h"
 
 typedef struct shot_to_write {
@@ -22,7 +21,7 @@ static ttiw_status take_in_position(ttiw_context *ctx, const double position[3],
 static ttiw_status make_header(ttiw_context *ctx, const shot_to_write *shot, int64_t trace, ttiw_trace_header *header)
 {
     const double component = shot->has_components ? ttiw_view_get(&shot->receivers, trace, 3, 0) : TTIW_PRESSURE;
-    if (!(component >= 0 && component < TTIW_COMPONENTS && component == floor(component)))
+    if (!ttiw_is_component(component))
         return ttiw_refuse(ctx, "a receiver has the component %g; it must be 0, 1, 2 or 3", component);
     *header = (ttiw_trace_header){shot->info.number, trace + 1,
                                   .code = shot->has_components ? ttiw_code_of_component((ttiw_component)component) : 0};
@@ -91,7 +90,7 @@ ttiw_status ttiw_shot_records_write(const ttiw_job *job, const char *path, int64
         return ttiw_refuse(ctx, "an argument is NULL, or there are no shots");
     if (!ttiw_has_trace_headers(path))
         return ttiw_refuse(ctx, "%s: shot records must end in .sgy, .segy or .su", path);
-    ttiw_settings settings __attribute__((cleanup(ttiw_settings_release))) = {0};
+    TTIW_SCOPED_SETTINGS ttiw_settings settings = {0};
     TTIW_TRY(ttiw_resolve_settings(job, &settings));
     TTIW_SCOPED shot_to_write *list = calloc((size_t)count, sizeof *list);
     if (!list)
@@ -104,7 +103,7 @@ ttiw_status ttiw_shot_records_write(const ttiw_job *job, const char *path, int64
     for (int64_t k = 0; k < count; k++)
         TTIW_TRY(import_shot(ctx, shots[k], receivers[k], traces[k], &list[k], &dataset));
 
-    ttiw_writer writer __attribute__((cleanup(ttiw_writer_release))) = {0};
+    TTIW_SCOPED_WRITER ttiw_writer writer = {0};
     TTIW_SCOPED_DRAFT ttiw_draft draft = {0};
     TTIW_TRY(ttiw_writer_create(ctx, &dataset, &writer));
     TTIW_TRY(ttiw_check_writable(ctx, path));

@@ -47,7 +47,7 @@ static ttiw_status take_stations(ttiw_context *ctx, const ttiw_shot_change *chan
             continue;
         }
         const double component = change->has_components ? ttiw_view_get(&change->receivers, k, 3, 0) : TTIW_PRESSURE;
-        if (!(component >= 0 && component < TTIW_COMPONENTS && component == floor(component)))
+        if (!ttiw_is_component(component))
             return ttiw_refuse(ctx, "receiver %" PRId64 " has the component %g; it must be 0, 1, 2 or 3", k, component);
         own->receivers[k] = (ttiw_receiver){.channel = k + 1, .component = (ttiw_component)component};
         read_position(&change->receivers, k, own->receivers[k].position);
@@ -143,15 +143,4 @@ ttiw_status ttiw_change_shot(ttiw_survey *survey, int64_t index, const ttiw_shot
     survey->shots[index] = shot;
     count_again(survey);
     return TTIW_OK;
-}
-
-bool ttiw_survey_has_motion(const ttiw_survey *survey)
-{
-    bool any = survey->settings->force != TTIW_PRESSURE;
-    for (int k = 0; k < ttiw_count_components(survey->settings); k++)
-        any |= ttiw_component_at(survey->settings, k) != TTIW_PRESSURE;
-    for (const ttiw_shot *shot = survey->shots; shot < survey->shots + survey->shot_count; shot++)
-        for (int64_t k = 0; shot->own && k < shot->receivers; k++)
-            any |= shot->own->receivers[k].component != TTIW_PRESSURE;
-    return any;
 }

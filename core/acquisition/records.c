@@ -226,11 +226,10 @@ static ttiw_status choose_kinds(pass *p)
     if (geophones == 0)
         return TTIW_OK;
     if (records->counts[TTIW_PRESSURE_TRACE] > 0) {
-        ttiw_log(
-            records->ctx, TTIW_LOG_WARNING,
-            "%s: %" PRId64
-            " traces are left out, since bytes 29-30 mark them as geophone components; receivers.component chooses",
-            p->path, geophones);
+        ttiw_log(records->ctx, TTIW_LOG_WARNING,
+                 "%s: %" PRId64 " traces are left out, since bytes 29-30 mark them as geophone components; "
+                 "receivers.component chooses",
+                 p->path, geophones);
         return TTIW_OK;
     }
     if (records->counts[most] < geophones)

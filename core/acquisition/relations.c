@@ -194,7 +194,10 @@ static const ttiw_relation *last_up_to(const ttiw_relations *relations, bool by_
     for (int64_t high = relations->count; high - low > 1;) {
         const int64_t middle = (low + high) / 2;
         const ttiw_relation *relation = &relations->list[middle];
-        *((by_record ? relation->record : relation->place) <= value ? &low : &high) = middle;
+        if ((by_record ? relation->record : relation->place) <= value)
+            low = middle;
+        else
+            high = middle;
     }
     return &relations->list[low];
 }

@@ -142,7 +142,10 @@ int64_t ttiw_shot_index_trace(const ttiw_shot_index *index, int64_t place)
     int64_t low = 0;
     for (int64_t high = index->run_count; high - low > 1;) {
         const int64_t middle = (low + high) / 2;
-        *(index->runs[middle].place <= place ? &low : &high) = middle;
+        if (index->runs[middle].place <= place)
+            low = middle;
+        else
+            high = middle;
     }
     const ttiw_trace_run *run = &index->runs[low];
     return run->first + (place - run->place) * run->stride;

@@ -2,10 +2,17 @@
 #ifndef TTIW_STATION_H
 #define TTIW_STATION_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The pressure, or else a particle velocity or a force along one of the grid's axes. */
 typedef enum { TTIW_PRESSURE, TTIW_ALONG_X, TTIW_ALONG_Y, TTIW_ALONG_Z, TTIW_COMPONENTS } ttiw_component;
+
+/* Whether a number in a caller's table is one of those. */
+static inline bool ttiw_is_component(double code)
+{
+    return code >= 0 && code < TTIW_COMPONENTS && code == (int)code;
+}
 
 typedef struct ttiw_station {
     double position[3];

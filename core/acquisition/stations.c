@@ -55,10 +55,9 @@ static ttiw_status lay_out(ttiw_stations *stations, const ttiw_grid *grid, ttiw_
 {
     const ttiw_input *value = stations->input;
     const double *numbers = value->numbers;
-    int width = form == TTIW_ONE_POSITION ? value->count
-                : form == TTIW_LINE       ? value->count / 2
-                                          : 3,
-        last = form == TTIW_ONE_POSITION ? 0 : width;
+    /* How many coordinates a position has, and where those of the last one begin. */
+    const int width = form == TTIW_PATCH ? 3 : form == TTIW_LINE ? value->count / 2 : value->count;
+    const int last = form == TTIW_ONE_POSITION ? 0 : width;
     double along = form == TTIW_ONE_POSITION ? 1 : numbers[last + width], across = form == TTIW_PATCH ? numbers[7] : 1;
     if (along < 1 || across < 1 || along != floor(along) || across != floor(across) || along * across > MOST_STATIONS)
         return ttiw_refuse(stations->ctx, "the count at the end must be whole, and from 1 to %.0f in all",

@@ -185,7 +185,7 @@ static ttiw_status select_shots(ttiw_survey *survey)
     const ttiw_stations *sources = &survey->sources;
     for (int64_t k = 0, cursor = 0; k < TTIW_MAX(sources->group_count, 1); k++) {
         ttiw_shot shot = {.sources = sources->group_count ? sources->groups[k] : (ttiw_station_group){.shot = 1}};
-        if (!is_selected(&survey->settings->shots, shot.sources.shot))
+        if (!is_selected(&settings->shots, shot.sources.shot))
             continue;
         TTIW_TRY(find_spread(survey, &cursor, &shot));
         const bool reciprocal = settings->reciprocal.on && shot.sources.count > 0;
@@ -198,7 +198,7 @@ static ttiw_status select_shots(ttiw_survey *survey)
         }
     }
     if (survey->shot_count == 0)
-        return ttiw_reject(survey->ctx, survey->settings->shots.from,
+        return ttiw_reject(survey->ctx, settings->shots.from,
                            "that selects none of the shots, which are numbered %" PRId64 " to %" PRId64,
                            sources->group_count ? sources->groups[0].shot : 1,
                            sources->group_count ? sources->groups[sources->group_count - 1].shot : 1);
@@ -321,8 +321,8 @@ ttiw_status ttiw_survey_open(ttiw_context *ctx, const ttiw_survey_settings *sett
     TTIW_TRY(check_components(ctx, settings, grid));
     TTIW_TRY(ttiw_stations_open(ctx, settings, grid, true, &survey->sources));
     TTIW_TRY(ttiw_receivers_open(&survey->sources, grid, &survey->receivers));
-    if ((survey->receivers.records || survey->receivers.relations) && survey->settings->moving.on)
-        return ttiw_reject(survey->ctx, survey->settings->moving.from,
+    if ((survey->receivers.records || survey->receivers.relations) && settings->moving.on)
+        return ttiw_reject(ctx, settings->moving.from,
                            "receivers from shot records or SPS relations have their own positions");
     if (settings->reciprocal.on)
         TTIW_TRY(ttiw_stations_exchange(&survey->sources, &survey->receivers));
@@ -337,4 +337,15 @@ void ttiw_survey_release(ttiw_survey *survey)
     for (int64_t k = 0; k < survey->shot_count; k++)
         ttiw_own_shot_destroy(survey->shots[k].own);
     free(survey->shots);
+}
+
+bool ttiw_survey_has_motion(const ttiw_survey *survey)
+{
+    bool any = survey->settings->force != TTIW_PRESSURE;
+    for (int k = 0; k < ttiw_count_components(survey->settings); k++)
+        any |= ttiw_component_at(survey->settings, k) != TTIW_PRESSURE;
+    for (const ttiw_shot *shot = survey->shots; shot < survey->shots + survey->shot_count; shot++)
+        for (int64_t k = 0; shot->own && k < shot->receivers; k++)
+            any |= shot->own->receivers[k].component != TTIW_PRESSURE;
+    return any;
 }

@@ -73,8 +73,12 @@ typedef struct ttiw_shot_change {
 ttiw_status ttiw_change_shot(ttiw_survey *survey, int64_t index, const ttiw_shot_change *change);
 void ttiw_own_shot_destroy(ttiw_own_shot *own);
 
-/* Whether any source or receiver is other than of the pressure. */
-bool ttiw_survey_has_motion(const ttiw_survey *survey);
+/* ---- placement.c ---- */
+
+/* The fractional node of a position, if it is in the grid. An axis of one node takes any position. */
+bool ttiw_locate_inside(const ttiw_grid *grid, const double position[3], double node[3]);
+/* The message is `what`, the position, and where the grid lies. */
+ttiw_status ttiw_refuse_outside(ttiw_context *ctx, const ttiw_grid *grid, const char *what, const double position[3]);
 
 /* ---- survey.c ---- */
 
@@ -89,14 +93,13 @@ ttiw_status ttiw_survey_open(ttiw_context *ctx, const ttiw_survey_settings *sett
                              bool free_surface, ttiw_survey *survey);
 void ttiw_survey_release(ttiw_survey *survey);
 
+/* Whether any source or receiver is other than of the pressure. */
+bool ttiw_survey_has_motion(const ttiw_survey *survey);
+
 /* Reads a shot's receivers. Release the geometry even if this fails. */
 ttiw_status ttiw_survey_geometry(const ttiw_survey *survey, const ttiw_shot *shot, ttiw_geometry *geometry);
 void ttiw_geometry_release(ttiw_geometry *geometry);
 #define TTIW_SCOPED_GEOMETRY __attribute__((cleanup(ttiw_geometry_release)))
-
-/* The fractional node of a position, if it is in the grid. An axis of one node takes any position. */
-bool ttiw_locate_inside(const ttiw_grid *grid, const double position[3], double node[3]);
-ttiw_status ttiw_refuse_outside(ttiw_context *ctx, const ttiw_grid *grid, const char *what, const double position[3]);
 
 /* From the first source. */
 static inline double ttiw_distance_to_receiver(const ttiw_geometry *geometry, int64_t receiver)

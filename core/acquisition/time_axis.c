@@ -12,7 +12,7 @@
 #define ROUND_OFF 1e-9
 #define MOST_STEPS 1e9
 
-double ttiw_automatic_step(const ttiw_step_rule *rule, const ttiw_wavelet *wavelet)
+static double automatic_step(const ttiw_step_rule *rule, const ttiw_wavelet *wavelet)
 {
     if (!rule->remove_dispersion)
         return rule->scheme.id == TTIW_SCHEME_COLLOCATED && wavelet->frequency > 0
@@ -28,7 +28,7 @@ static ttiw_status settle_step(ttiw_context *ctx, const ttiw_time_settings *sett
                                const ttiw_wavelet *wavelet, ttiw_time_axis *timing)
 {
     const double limit = rule->limit;
-    timing->dt = ttiw_number_or(settings->dt, ttiw_automatic_step(rule, wavelet));
+    timing->dt = ttiw_number_or(settings->dt, automatic_step(rule, wavelet));
     if (rule->remove_dispersion && timing->dt <= limit && TTIW_PI * wavelet->highest * timing->dt > TTIW_WARP_PASS_BAND)
         ttiw_log(
             ctx, TTIW_LOG_WARNING,

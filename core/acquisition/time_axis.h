@@ -38,8 +38,6 @@ typedef struct ttiw_step_rule {
 
 ttiw_status ttiw_settle_time_axis(ttiw_context *ctx, const ttiw_time_settings *settings, const ttiw_step_rule *rule,
                                   const ttiw_wavelet *wavelet, ttiw_time_axis *timing);
-/* The step that it takes if the user gives none. */
-double ttiw_automatic_step(const ttiw_step_rule *rule, const ttiw_wavelet *wavelet);
 
 /* A sample is a weighted sum of this many consecutive steps, from its first tap on. Some may lie outside the run. */
 int64_t ttiw_sample_taps(const ttiw_time_axis *timing);

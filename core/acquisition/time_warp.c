@@ -135,8 +135,8 @@ static void warp_series_transposed(void *argument, int worker, int64_t series)
 ttiw_status ttiw_time_warp_apply(ttiw_context *ctx, const ttiw_time_warp *warp, bool transposed, int64_t series,
                                  const ttiw_view *from, const ttiw_view *to)
 {
-    const int workers = (int)TTIW_MIN(
-        TTIW_MIN(1 + series * warp->fft.size / SAMPLES_WORTH_A_THREAD, TTIW_MAX(series, 1)), ttiw_worker_count());
+    const int most = ttiw_workers_for(series * warp->fft.size, SAMPLES_WORTH_A_THREAD);
+    const int workers = (int)TTIW_MIN(most, TTIW_MAX(series, 1));
     TTIW_SCOPED double complex *scratch = malloc(2 * (size_t)(warp->fft.size * workers) * sizeof *scratch);
     if (!scratch)
         return ttiw_out_of_memory(ctx);

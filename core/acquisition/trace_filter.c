@@ -52,7 +52,7 @@ static void filter_trace(void *argument, int worker, int64_t trace)
 ttiw_status ttiw_filter_traces(ttiw_context *ctx, const ttiw_trace_filter *filter, int64_t count, const ttiw_view *from,
                                const ttiw_view *to)
 {
-    const int workers = (int)TTIW_MIN(1 + count / TRACES_WORTH_A_THREAD, ttiw_worker_count());
+    const int workers = ttiw_workers_for(count, TRACES_WORTH_A_THREAD);
     TTIW_SCOPED double complex *spectra = calloc((size_t)(workers * filter->fft.size), sizeof *spectra);
     if (!spectra)
         return ttiw_out_of_memory(ctx);

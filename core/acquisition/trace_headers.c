@@ -45,9 +45,10 @@ static double depth_of(const ttiw_records *records, const ttiw_recorded_trace *t
     if (field == TTIW_DEPTH_BY_WATER)
         return fabs(ttiw_vertical_field(records, trace,
                                         source ? TTIW_TRACE_SOURCE_WATER_DEPTH : TTIW_TRACE_RECEIVER_WATER_DEPTH));
-    const int byte = field == TTIW_DEPTH_BY_DATUM ? source ? TTIW_TRACE_SOURCE_DATUM : TTIW_TRACE_RECEIVER_DATUM
-                     : source                     ? TTIW_TRACE_SOURCE_ELEVATION
-                                                  : TTIW_TRACE_RECEIVER_ELEVATION;
+    const int datum = source ? TTIW_TRACE_SOURCE_DATUM : TTIW_TRACE_RECEIVER_DATUM;
+    const int elevation = source ? TTIW_TRACE_SOURCE_ELEVATION : TTIW_TRACE_RECEIVER_ELEVATION;
+    const int byte = field == TTIW_DEPTH_BY_DATUM ? datum : elevation;
+    /* Adding zero turns -0 into 0, since positions are hashed and printed. */
     return records->elevation_sign * ttiw_vertical_field(records, trace, byte) +
            (source ? ttiw_vertical_field(records, trace, TTIW_TRACE_SOURCE_DEPTH) : 0) + 0.0;
 }

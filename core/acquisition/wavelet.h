@@ -17,6 +17,7 @@ typedef struct ttiw_wavelet {
 /* Release the wavelet even if this fails. */
 ttiw_status ttiw_wavelet_open(ttiw_context *ctx, const ttiw_wavelet_settings *settings, ttiw_wavelet *wavelet);
 void ttiw_wavelet_release(ttiw_wavelet *wavelet);
+#define TTIW_SCOPED_WAVELET __attribute__((cleanup(ttiw_wavelet_release)))
 
 /* Finds `frequency` and `highest` from the samples. It leaves them as they are if every sample is zero. */
 ttiw_status ttiw_wavelet_measure(ttiw_context *ctx, ttiw_wavelet *wavelet);
@@ -35,7 +36,5 @@ void ttiw_wavelet_add(ttiw_wavelet *wavelet, double time, double dt, double amou
 
 /* A wavelet with no samples yet, timed as this one's are. A Ricker counts as one sample for each step. */
 ttiw_wavelet ttiw_wavelet_sampling(const ttiw_wavelet *wavelet, double start, double dt, int64_t steps);
-
-#define TTIW_SCOPED_WAVELET __attribute__((cleanup(ttiw_wavelet_release)))
 
 #endif

@@ -228,8 +228,7 @@ ttiw_status ttiw_check_options(const ttiw_binding *binding)
         const char *key = own_key(binding, &settings->options[k]);
         char known[512] = "";
         for (const ttiw_option *option = binding->table.options; key && option && option->key; option++) {
-            size_t used = strlen(known);
-            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", option->key);
+            ttiw_append_name(known, sizeof known, option->key);
             if (strcasecmp(key, option->key) == 0)
                 key = NULL;
         }

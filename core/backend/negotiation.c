@@ -1,28 +1,15 @@
 #include "backend/negotiation.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "backend/discovery.h"
-
-const char *ttiw_feature_name(int bit)
-{
-    static const char *const names[] = {"weights", "metric", "layer_filter", "axis_images"};
-    return bit < (int)TTIW_LENGTH(names) ? names[bit] : NULL;
-}
-
-static void append_name(const char *name, char *text, size_t size)
-{
-    const size_t used = strlen(text);
-    snprintf(text + used, size - used, "%s%s", used ? ", " : "", name);
-}
+#include "base/text.h"
 
 void ttiw_list_features(uint64_t features, char *text, size_t size)
 {
+    static const char *const names[] = {"weights", "metric", "layer_filter", "axis_images"};
     text[0] = '\0';
-    for (int bit = 0; ttiw_feature_name(bit); bit++)
+    for (size_t bit = 0; bit < TTIW_LENGTH(names); bit++)
         if (features >> bit & 1)
-            append_name(ttiw_feature_name(bit), text, size);
+            ttiw_append_name(text, size, names[bit]);
 }
 
 static ttiw_status refuse_features(const ttiw_binding *binding, uint64_t needed)
@@ -33,7 +20,7 @@ static ttiw_status refuse_features(const ttiw_binding *binding, uint64_t needed)
     ttiw_list_features(needed & ~binding->table.features, lacking, sizeof lacking);
     for (int64_t k = 0; k < files.count; k++)
         if (!files.list[k].problem && !(needed & ~files.list[k].table.features))
-            append_name(files.list[k].table.name, able, sizeof able);
+            ttiw_append_name(able, sizeof able, files.list[k].table.name);
     return ttiw_fail(binding->ctx, TTIW_ERR_UNSUPPORTED,
                      "%s lacks a feature that this job needs (%s); the backends that have it are: %s",
                      binding->table.name, lacking, able[0] ? able : "none");

@@ -28,8 +28,6 @@ static inline int ttiw_count_fields(uint32_t mask)
     return __builtin_popcount(mask);
 }
 
-/* The name of feature 1 << bit, or NULL if this core has no such feature. */
-const char *ttiw_feature_name(int bit);
 /* Writes the names of a mask's features, separated by commas. */
 void ttiw_list_features(uint64_t features, char *text, size_t size);
 

@@ -84,9 +84,8 @@ static ttiw_status refuse_name(const request *r, const ttiw_plugin_files *files,
         const char *base = strrchr(file->path, '/') + 1;
         if (file->problem && strncmp(base, name, strlen(name)) == 0 && strcmp(base + strlen(name), ".so") == 0)
             return ttiw_fail(r->ctx, TTIW_ERR_UNSUPPORTED, "%s: %s", file->path, file->problem);
-        size_t used = strlen(known);
         if (!file->problem)
-            snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", file->table.name);
+            ttiw_append_name(known, sizeof known, file->table.name);
     }
     return ttiw_refuse(r->ctx, "no plugin is called %s; those found are: %s. `ttiwave backends` shows more", name,
                        known[0] ? known : "none");

@@ -153,13 +153,12 @@ ttiw_status ttiw_report_progress(ttiw_context *ctx, const ttiw_progress *progres
 
 ttiw_status ttiw_poll(ttiw_context *ctx)
 {
-    if (__atomic_load_n(&ctx->cancelled, __ATOMIC_RELAXED))
-        return ttiw_fail(ctx, TTIW_ERR_CANCELLED, "stopped on request");
-    if (!ctx->progress)
-        return TTIW_OK;
-    locale_t ours = ttiw_use_callers_locale(ctx);
-    int32_t stop = ctx->progress(ctx->progress_user, &ctx->latest);
-    uselocale(ours);
+    int32_t stop = __atomic_load_n(&ctx->cancelled, __ATOMIC_RELAXED);
+    if (!stop && ctx->progress) {
+        locale_t ours = ttiw_use_callers_locale(ctx);
+        stop = ctx->progress(ctx->progress_user, &ctx->latest);
+        uselocale(ours);
+    }
     return stop ? ttiw_fail(ctx, TTIW_ERR_CANCELLED, "stopped on request") : TTIW_OK;
 }
 

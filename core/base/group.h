@@ -57,6 +57,8 @@ static inline int ttiw_size_of(const ttiw_group *group)
 /* Stores in *all the members' bytes, in memory to free() even if this fails. */
 ttiw_status ttiw_all_gather(ttiw_context *ctx, const ttiw_group *group, const void *mine, size_t bytes, void **all);
 ttiw_status ttiw_all_reduce(const ttiw_group *group, ttiw_reduction how, void *values, int64_t count);
+/* The sum of values whose type is TTIW_FLOAT32 or TTIW_FLOAT64. */
+ttiw_status ttiw_all_sum(const ttiw_group *group, int32_t type, void *values, int64_t count);
 /* Returns once all members have called it. */
 ttiw_status ttiw_group_barrier(const ttiw_group *group);
 

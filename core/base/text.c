@@ -152,6 +152,12 @@ int ttiw_find_word(const char *list, const char *word)
     return -1;
 }
 
+void ttiw_append_name(char *list, size_t size, const char *name)
+{
+    const size_t used = strlen(list);
+    snprintf(list + used, size - used, "%s%s", used ? ", " : "", name);
+}
+
 char *ttiw_format(const char *format, ...)
 {
     char *text;

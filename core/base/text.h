@@ -36,6 +36,9 @@ int ttiw_edit_distance(const char *a, const char *b);
 /* The position of a word in a list such as "a|b|c", ignoring case, or -1. */
 int ttiw_find_word(const char *list, const char *word);
 
+/* Adds a name to a list with commas, as far as there is room. */
+void ttiw_append_name(char *list, size_t size, const char *name);
+
 /* Like asprintf, but returns the text, or NULL if memory ran out. */
 char *ttiw_format(const char *format, ...) TTIW_PRINTF(1);
 

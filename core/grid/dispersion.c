@@ -38,7 +38,10 @@ double ttiw_cells_needed(ttiw_scheme scheme)
     double low = 0, high = TTIW_PI;
     for (int halving = 0; halving < 40; halving++) {
         double k = (low + high) / 2;
-        *(symbol(scheme, k) > 0.99 * k ? &low : &high) = k;
+        if (symbol(scheme, k) > 0.99 * k)
+            low = k;
+        else
+            high = k;
     }
     return 2 * TTIW_PI / low;
 }

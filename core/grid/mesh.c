@@ -108,7 +108,10 @@ double ttiw_mesh_node_at(const ttiw_mesh *mesh, int axis, double model_node)
         return (double)below + (depth - depths[below]) * metric[below];
     while (below - above > 1) {
         const int64_t middle = (above + below) / 2;
-        *(depths[middle] <= depth ? &above : &below) = middle;
+        if (depths[middle] <= depth)
+            above = middle;
+        else
+            below = middle;
     }
     /* The cubic that has the right value and slope at both ends of the cell. */
     const double cell = depths[below] - depths[above], t = (depth - depths[above]) / cell;

@@ -91,8 +91,6 @@ ttiw_read_result ttiw_model_read_sampled(const ttiw_model *model, const ttiw_box
 ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
 /* The same, as they are now. */
 ttiw_read_result ttiw_model_read_current(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
-/* Overwrites whichever of the properties have been updated. */
-void ttiw_model_read_updates(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out);
 /* The properties from vp to f at the node nearest to a point: as they are now, or before any update. */
 ttiw_read_result ttiw_model_read_near(const ttiw_model *model, const double node[3], bool original,
                                       double values[TTIW_PROPERTY_COUNT]);

@@ -75,14 +75,16 @@ ttiw_status ttiw_read_spacing(const ttiw_model *model, const ttiw_numbers *value
                        "xyz"[widest], out[widest] / out[narrowest], "xyz"[narrowest], MOST_ASPECT);
 }
 
-static ttiw_status refuse_mismatch(const ttiw_model *model, int property, int first, const char *what, int axis,
+static const char *const axis_names[] = {"x", "y", "z"};
+
+/* Of a property whose file disagrees with that of the `first`. */
+static ttiw_status refuse_mismatch(const ttiw_model *model, int property, int first, const char *what, const char *axis,
                                    double own, double firsts, const char *key)
 {
     return ttiw_reject(model->ctx, ttiw_property_from(model, property),
-                       "its %s%.*s is %.10g, but that of %s is %.10g; put the files on one "
+                       "its %s%s is %.10g, but that of %s is %.10g; put the files on one "
                        "grid, or set %s if their headers are wrong",
-                       what, axis >= 0, (const char[]){"xyz"[TTIW_MAX(axis, 0)], 0}, own, name_of(model, first), firsts,
-                       key);
+                       what, axis, own, name_of(model, first), firsts, key);
 }
 
 static ttiw_status settle_spacing(ttiw_model *model)
@@ -103,7 +105,8 @@ static ttiw_status settle_spacing(ttiw_model *model)
                 first = k;
             }
             if (own > 0 && fabs(own - spacing[a]) * cells > spacing[a] / 20)
-                return refuse_mismatch(model, k, first, "spacing along ", a, own, spacing[a], "grid.spacing");
+                return refuse_mismatch(model, k, first, "spacing along ", axis_names[a], own, spacing[a],
+                                       "grid.spacing");
         }
         if (spacing[a] == 0 && cells > 0)
             return ttiw_missing(model->ctx, settings->spacing.from, "no model file holds it for every axis");
@@ -133,16 +136,18 @@ static ttiw_status place_by_files(ttiw_model *model, int axis)
         if (first < 0) {
             first = k;
             grid->origin[axis] = own->origin[axis];
-            grid->rotation = axis == 0 ? own->rotation : grid->rotation;
-            grid->mirrored = axis == 0 ? own->mirrored : grid->mirrored;
-            grid->line = axis == 0 ? own->line : grid->line;
+            if (axis == 0) {
+                grid->rotation = own->rotation;
+                grid->mirrored = own->mirrored;
+                grid->line = own->line;
+            }
         }
         if (fabs(own->origin[axis] - grid->origin[axis]) > grid->spacing[axis] / 10)
-            return refuse_mismatch(model, k, first, "origin along ", axis, own->origin[axis], grid->origin[axis],
-                                   "grid.origin");
+            return refuse_mismatch(model, k, first, "origin along ", axis_names[axis], own->origin[axis],
+                                   grid->origin[axis], "grid.origin");
         double turned = fabs(remainder(own->rotation - grid->rotation, 360)) * TTIW_PI / 180;
         if (axis == 0 && (turned * cells > 0.1 || own->mirrored != grid->mirrored))
-            return refuse_mismatch(model, k, first, "handedness differs, or its rotation", -1, own->rotation,
+            return refuse_mismatch(model, k, first, "handedness differs, or its rotation", "", own->rotation,
                                    grid->rotation, "grid.origin");
     }
     return TTIW_OK;

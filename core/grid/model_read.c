@@ -158,7 +158,8 @@ ttiw_read_result ttiw_model_read(const ttiw_model *model, const ttiw_box *box, c
     return result;
 }
 
-void ttiw_model_read_updates(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out)
+/* Overwrites whichever of the properties have been updated. */
+static void read_updates(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out)
 {
     const ttiw_box whole = ttiw_whole_box(model->grid.shape);
     for (int k = 0; k < TTIW_UPDATABLE; k++) {
@@ -174,7 +175,7 @@ void ttiw_model_read_updates(const ttiw_model *model, const ttiw_box *box, const
 ttiw_read_result ttiw_model_read_current(const ttiw_model *model, const ttiw_box *box, const ttiw_properties *out)
 {
     const ttiw_read_result result = ttiw_model_read(model, box, out);
-    ttiw_model_read_updates(model, box, out);
+    read_updates(model, box, out);
     return result;
 }
 

@@ -208,7 +208,7 @@ bool ttiw_resample(const ttiw_resampler *resampler, const ttiw_box *from_box, co
                    const ttiw_box *to_box, const ttiw_view *to)
 {
     whole_box all = {resampler, from_box, to_box, from, to, true};
-    ttiw_parallel_for((int)TTIW_MIN(1 + ttiw_box_nodes(to_box) / NODES_WORTH_A_THREAD, ttiw_worker_count()),
+    ttiw_parallel_for(ttiw_workers_for(ttiw_box_nodes(to_box), NODES_WORTH_A_THREAD),
                       TTIW_CEIL_DIV(ttiw_box_length(to_box, 0), PLANES_IN_A_PIECE), resample_piece, &all);
     return all.had_memory;
 }

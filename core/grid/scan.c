@@ -123,6 +123,7 @@ static void note_faces(const scanner *state, const row *r, ttiw_scan *scan)
     const double *vp = r->properties->of[TTIW_VP] + r->at;
     for (int a = 0; a < 3; a++) {
         for (int side = 0; side < 2; side++) {
+            /* A row lies in a face across x or y, or misses it. It has at most one node of a face across z. */
             const int64_t from = (side ? state->shape[a] - 1 : 0) - r->first[a];
             const int64_t count = a == 2 ? from >= 0 && from < r->length : from == 0 ? r->length : 0;
             for (int64_t z = from; z < from + count; z++)

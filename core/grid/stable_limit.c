@@ -29,7 +29,6 @@ typedef struct bound {
     ttiw_limit_request request;
     ttiw_subgrid subgrid;
     ttiw_box grid;
-    ttiw_scheme scheme;
     int radius;
     double weights[TERMS][TTIW_MAX_RADIUS];
     /*
@@ -66,8 +65,8 @@ static ttiw_read_result read_patch(const bound *state, const ttiw_tile *tile, pa
     for (int term = 0; term < TERMS; term++)
         near->stiffness[term] = tile->spare[2 + (directional && term == TTIW_TERM_HIGH_PASS)];
     for (int a = 0; a < 3; a++) {
-        near->box.lo[a] -= state->grid.hi[a] > 1 ? ttiw_step_radius(state->scheme) : 0;
-        near->box.hi[a] += state->grid.hi[a] > 1 ? ttiw_step_radius(state->scheme) : 0;
+        near->box.lo[a] -= state->grid.hi[a] > 1 ? ttiw_step_radius(state->request.scheme) : 0;
+        near->box.hi[a] += state->grid.hi[a] > 1 ? ttiw_step_radius(state->request.scheme) : 0;
     }
     near->layout = ttiw_packed_view(&near->box, TTIW_FLOAT64, NULL);
     ttiw_intersect(&near->box, &state->grid, &near->inside);
@@ -181,7 +180,7 @@ static void add_staggered_axis(const bound *state, const patch *near, const ttiw
 /* The weight, in a term's gradient, of the node that lies `offset` on. */
 static double gradient_weight(const bound *state, int term, int offset)
 {
-    int j = offset > 0 ? offset - 1 : -offset - ttiw_gap(ttiw_scheme_term(state->scheme, term));
+    int j = offset > 0 ? offset - 1 : -offset - ttiw_gap(ttiw_scheme_term(state->request.scheme, term));
     return j < 0 || j >= state->radius ? 0 : offset > 0 ? state->weights[term][j] : -state->weights[term][j];
 }
 
@@ -233,9 +232,11 @@ static double entry_near_surface(const bound *state, const patch *near, int64_t 
             continue;
         }
         entry += centred *
-                 for_centred[at < 0 ? ttiw_mirrored_flux(ttiw_scheme_term(state->scheme, TTIW_TERM_CENTRED), at) : at];
-        entry +=
-            high * for_high[at < 0 ? ttiw_mirrored_flux(ttiw_scheme_term(state->scheme, TTIW_TERM_HIGH_PASS), at) : at];
+                 for_centred[at < 0 ? ttiw_mirrored_flux(ttiw_scheme_term(state->request.scheme, TTIW_TERM_CENTRED), at)
+                                    : at];
+        entry += high *
+                 for_high[at < 0 ? ttiw_mirrored_flux(ttiw_scheme_term(state->request.scheme, TTIW_TERM_HIGH_PASS), at)
+                                 : at];
     }
     return entry;
 }
@@ -307,8 +308,8 @@ static ttiw_read_result bound_tile(void *argument, const ttiw_tile *tile)
         if (state->grid.hi[a] > 1 && request->directional)
             add_directional_axis(state, &near, tile, a, sums);
         else if (state->grid.hi[a] > 1)
-            (state->scheme.id == TTIW_SCHEME_COLLOCATED ? add_collocated_axis
-                                                        : add_staggered_axis)(state, &near, &tile->box, a, sums);
+            (state->request.scheme.id == TTIW_SCHEME_COLLOCATED ? add_collocated_axis : add_staggered_axis)(
+                state, &near, &tile->box, a, sums);
     }
     const double *sponge_vp = of[TTIW_VP];
     if (state->spare_strength > 0 && ttiw_model_is_updated(state->subgrid.medium->model)) {
@@ -335,15 +336,15 @@ static void shrink_if_uniform(bound *state)
                           (state->request.directional ? 1 << TTIW_TILT | 1 << TTIW_AZIMUTH : 0);
     for (int a = 0; a < 3 && (ttiw_medium_constants(subgrid->medium) & used) == used && !subgrid->medium->mesh.metric;
          a++)
-        subgrid->inner.hi[a] =
-            TTIW_MIN(subgrid->inner.hi[a], subgrid->inner.lo[a] + 2 * (int64_t)ttiw_step_radius(state->scheme) + 2);
+        subgrid->inner.hi[a] = TTIW_MIN(
+            subgrid->inner.hi[a], subgrid->inner.lo[a] + 2 * (int64_t)ttiw_step_radius(state->request.scheme) + 2);
 }
 
 ttiw_status ttiw_stable_limit(const ttiw_subgrid *subgrid, const ttiw_limit_request *request, double *limit)
 {
     const ttiw_model *model = subgrid->medium->model;
     const ttiw_scheme scheme = request->scheme;
-    bound state = {*request, *subgrid, .scheme = scheme, .radius = scheme.order / 2};
+    bound state = {*request, *subgrid, .radius = scheme.order / 2};
     state.subgrid.centred_dt = 0;
     TTIW_FOR_EACH_TERM(term, scheme.id)
         for (int j = 0; j < state.radius; j++)

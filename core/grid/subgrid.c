@@ -82,13 +82,23 @@ void ttiw_held_shape(const ttiw_subgrid *subgrid, int64_t shape[3])
         shape[a] = ttiw_box_length(&held, a);
 }
 
-ttiw_box ttiw_mesh_to_held(const ttiw_subgrid *subgrid, ttiw_box box)
+static ttiw_box shifted_by_held_start(const ttiw_subgrid *subgrid, ttiw_box box, int sign)
 {
     for (int a = 0; a < 3; a++) {
-        box.lo[a] -= ttiw_held_start(subgrid, a);
-        box.hi[a] -= ttiw_held_start(subgrid, a);
+        box.lo[a] += sign * ttiw_held_start(subgrid, a);
+        box.hi[a] += sign * ttiw_held_start(subgrid, a);
     }
     return box;
+}
+
+ttiw_box ttiw_mesh_to_held(const ttiw_subgrid *subgrid, ttiw_box box)
+{
+    return shifted_by_held_start(subgrid, box, -1);
+}
+
+ttiw_box ttiw_held_to_mesh(const ttiw_subgrid *subgrid, ttiw_box box)
+{
+    return shifted_by_held_start(subgrid, box, 1);
 }
 
 int64_t ttiw_node_of_values(const ttiw_subgrid *subgrid, int axis, int64_t held)

@@ -56,6 +56,7 @@ static inline int64_t ttiw_held_start(const ttiw_subgrid *subgrid, int axis)
 ttiw_box ttiw_padded_to_held(const ttiw_subgrid *subgrid, const ttiw_box *box);
 ttiw_box ttiw_held_to_padded(const ttiw_subgrid *subgrid, const ttiw_box *box);
 ttiw_box ttiw_mesh_to_held(const ttiw_subgrid *subgrid, ttiw_box box);
+ttiw_box ttiw_held_to_mesh(const ttiw_subgrid *subgrid, ttiw_box box);
 
 /*
  * The mesh's node whose values a held node has. A sponge holds the earth beyond an aperture, as far as the mesh goes. A

@@ -24,19 +24,10 @@ static void extend_edges(double *values, const ttiw_box *have, const ttiw_box *w
     }
 }
 
-static ttiw_box held_to_mesh(const ttiw_subgrid *subgrid, ttiw_box box)
-{
-    for (int a = 0; a < 3; a++) {
-        box.lo[a] += ttiw_held_start(subgrid, a);
-        box.hi[a] += ttiw_held_start(subgrid, a);
-    }
-    return box;
-}
-
 static ttiw_read_result read_extended(const ttiw_subgrid *subgrid, const ttiw_box *box, bool original,
                                       const ttiw_properties *out)
 {
-    const ttiw_box want = held_to_mesh(subgrid, *box), have = ttiw_box_of_values(subgrid, box);
+    const ttiw_box want = ttiw_held_to_mesh(subgrid, *box), have = ttiw_box_of_values(subgrid, box);
     const ttiw_read_result result = ttiw_medium_read(subgrid->medium, &have, original, out);
     for (int k = 0; k < TTIW_PROPERTY_COUNT && !result.error && ttiw_box_nodes(&have) < ttiw_box_nodes(&want); k++)
         if (out->of[k])
@@ -57,7 +48,7 @@ static ttiw_read_result add_sponge(const ttiw_subgrid *subgrid, const ttiw_box *
         return (ttiw_read_result){ENOMEM};
     const ttiw_read_result result =
         updated ? ttiw_subgrid_read_original_vp(subgrid, box, original) : (ttiw_read_result){0};
-    const ttiw_box nodes = held_to_mesh(subgrid, *box);
+    const ttiw_box nodes = ttiw_held_to_mesh(subgrid, *box);
     if (!result.error)
         ttiw_add_sponge(subgrid, &nodes, updated ? original : out->of[TTIW_VP], out->of[TTIW_DAMPING]);
     return result;

@@ -59,9 +59,10 @@ ttiw_status ttiw_walk_tiles(const ttiw_model *model, const ttiw_tile_walk *walk)
                 tile->box.lo[a] = rest % counts[a] * size[a];
                 tile->box.hi[a] = TTIW_MIN(tile->box.lo[a] + size[a], walk->shape[a]);
             }
-            for (int k = 0; k < arrays; k++)
-                *(k < TTIW_PROPERTY_COUNT ? &tile->arrays.of[k] : &tile->spare[k - TTIW_PROPERTY_COUNT]) =
-                    scratch + (slot * arrays + k) * room;
+            for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
+                tile->arrays.of[k] = scratch + (slot * arrays + k) * room;
+            for (int k = 0; k < walk->spare_arrays; k++)
+                tile->spare[k] = scratch + (slot * arrays + TTIW_PROPERTY_COUNT + k) * room;
         }
         ttiw_parallel_for(workers, slots, visit_tile, &round);
         for (int slot = 0; slot < slots; slot++) {

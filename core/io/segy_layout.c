@@ -17,12 +17,14 @@ static size_t without_final_zeros(const uint8_t *bytes, size_t size)
     return size;
 }
 
-/* Where headers are blank, zeros cannot be told from traces. */
+/* Finds where the zeros at the end begin. If headers are blank, those zeros may be traces, and so count as used. */
 static ttiw_status find_padding(ttiw_context *ctx, const ttiw_segy *segy, const ttiw_segy_header *first, bounds *b)
 {
     uint8_t block[4096];
     b->used = b->end;
-    for (size_t kept = !without_final_zeros(first->bytes, sizeof first->bytes); !kept && b->used > segy->first_trace;) {
+    if (without_final_zeros(first->bytes, sizeof first->bytes) == 0)
+        return TTIW_OK;
+    for (size_t kept = 0; kept == 0 && b->used > segy->first_trace;) {
         const int64_t size = TTIW_MIN(b->used - segy->first_trace, (int64_t)sizeof block);
         TTIW_TRY(ttiw_file_read(ctx, segy->file, b->used - size, block, (size_t)size));
         kept = without_final_zeros(block, (size_t)size);

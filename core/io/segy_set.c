@@ -119,7 +119,10 @@ const ttiw_segy_member *ttiw_segy_set_member(const ttiw_segy_set *set, int64_t t
     int64_t low = 0;
     for (int64_t high = set->count; high - low > 1;) {
         const int64_t middle = (low + high) / 2;
-        *(set->members[middle].first <= trace ? &low : &high) = middle;
+        if (set->members[middle].first <= trace)
+            low = middle;
+        else
+            high = middle;
     }
     return &set->members[low];
 }

@@ -37,6 +37,7 @@ ttiw_status ttiw_volume_arrange(ttiw_context *ctx, ttiw_volume *volume, const ch
         return ttiw_refuse(ctx, "a model needs an array of 2 or 3 axes, and this has %s",
                            volume->rank < 2 ? "fewer" : "more");
     axes = axes ? axes : volume->axes[0] ? volume->axes : "xyz";
+    /* Each stored axis gets a name. An array of two leaves y to its unused third, and two names have y between them. */
     char order[4] = {axes[0], 'y', axes[1]};
     if (strlen(axes) == 3 || volume->rank == 2) {
         int length = 0;

@@ -63,6 +63,7 @@ static inline bool ttiw_is_big_endian(const ttiw_dataset *dataset)
 /* Refuses what the format cannot hold. The dataset's strings need last only for the call. */
 ttiw_status ttiw_writer_create(ttiw_context *ctx, const ttiw_dataset *dataset, ttiw_writer *writer);
 void ttiw_writer_release(ttiw_writer *writer);
+#define TTIW_SCOPED_WRITER __attribute__((cleanup(ttiw_writer_release)))
 
 /* Where a trace starts; past the last, the file's size. */
 int64_t ttiw_writer_offset(const ttiw_writer *writer, int64_t trace);

@@ -33,9 +33,4 @@ ttiw_status ttiw_job_read_file(ttiw_job *job, const char *path);
 
 ttiw_provenance ttiw_value_provenance(const char *name, const ttiw_value *value);
 
-/* Checks a caller's array and copies its descriptor, with the strides filled in. */
-ttiw_status ttiw_import_array(ttiw_context *ctx, const ttiw_array *theirs, ttiw_array *ours);
-/* The same for one that may be on a device. */
-ttiw_status ttiw_import_any_array(ttiw_context *ctx, const ttiw_array *theirs, ttiw_array *ours);
-
 #endif

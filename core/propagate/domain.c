@@ -117,8 +117,7 @@ ttiw_status ttiw_read_from_domains(const ttiw_propagator *propagator, int32_t st
         part = ttiw_padded_to_held(&propagator->subgrid, &part);
         TTIW_TRY(ttiw_engine_read(&propagator->engine, state, field, &part, &view));
     }
-    return ttiw_all_reduce(propagator->domains, type == TTIW_FLOAT32 ? TTIW_SUM_FLOAT32 : TTIW_SUM_FLOAT64, values,
-                           ttiw_box_nodes(box));
+    return ttiw_all_sum(propagator->domains, type, values, ttiw_box_nodes(box));
 }
 
 void ttiw_confine_point(const ttiw_propagator *propagator, bool injected, ttiw_point *point)

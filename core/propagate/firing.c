@@ -93,8 +93,7 @@ ttiw_status ttiw_add_source_records(const ttiw_propagator *propagator, const tti
     if (!memory)
         return ttiw_out_of_memory(propagator->ctx);
     TTIW_TRY(ttiw_read_rows(sources, sources->rows, memory));
-    TTIW_TRY(ttiw_all_reduce(propagator->domains, problem->type == TTIW_FLOAT32 ? TTIW_SUM_FLOAT32 : TTIW_SUM_FLOAT64,
-                             memory, sources->rows * sources->count));
+    TTIW_TRY(ttiw_all_sum(propagator->domains, problem->type, memory, sources->rows * sources->count));
     const ttiw_view series = {sizeof series, problem->type, memory, {1, sources->count, 0}};
     if (propagator->method->time.warped) {
         TTIW_SCOPED_WARP ttiw_time_warp warp = {0};

@@ -88,7 +88,7 @@ static void weigh_station(void *argument, int worker, int64_t index)
 /* Adds the waiting stations' points to the list. They are the last before `end`. */
 static ttiw_status weigh_waiting(placing *work, int64_t end, ttiw_placed *placed)
 {
-    const int workers = (int)TTIW_MIN(1 + work->waiting / STATIONS_WORTH_A_THREAD, ttiw_worker_count());
+    const int workers = ttiw_workers_for(work->waiting, STATIONS_WORTH_A_THREAD);
     ttiw_parallel_for(workers, work->waiting, weigh_station, work);
     for (int worker = 0; worker < workers; worker++)
         TTIW_TRY(ttiw_model_status(work->propagator->subgrid.medium->model, work->failures[worker]));

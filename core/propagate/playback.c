@@ -84,6 +84,6 @@ ttiw_status ttiw_play_back(const ttiw_playback *playback, int64_t first, int64_t
     }
     c.shares = shares;
     c.to = (ttiw_view){sizeof c.to, type, memory, {count, 1, 0}};
-    ttiw_parallel_for((int)TTIW_MIN(1 + count / TRACES_WORTH_A_THREAD, ttiw_worker_count()), count, play_trace, &c);
+    ttiw_parallel_for(ttiw_workers_for(count, TRACES_WORTH_A_THREAD), count, play_trace, &c);
     return ttiw_write_rows(receivers, rows, memory);
 }

@@ -118,9 +118,9 @@ bool ttiw_recorder_flush(ttiw_recorder *recorder, int64_t rows)
             for (int64_t tap = 0; tap < recorder->taps; tap++)
                 recorder->weights[g.samples * recorder->taps + tap] = ttiw_tap_weight(timing, sample, start + tap);
         }
-        int64_t worth = 1 + g.samples * (recorder->taps + 8) * recorder->count / PRODUCTS_WORTH_A_THREAD;
-        ttiw_parallel_for((int)TTIW_MIN(worth, ttiw_worker_count()), TTIW_CEIL_DIV(recorder->count, BLOCK_TRACES),
-                          filter_block, &g);
+        const int64_t products = g.samples * (recorder->taps + 8) * recorder->count;
+        ttiw_parallel_for(ttiw_workers_for(products, PRODUCTS_WORTH_A_THREAD),
+                          TTIW_CEIL_DIV(recorder->count, BLOCK_TRACES), filter_block, &g);
         recorder->samples_done += g.samples;
     }
     return g.finite;

@@ -227,8 +227,7 @@ ttiw_status ttiw_stepper_read_traces(ttiw_stepper *s, const ttiw_view *traces)
         memset(passing_chunk(s), 0, bytes_of_rows(s, rows));
         memcpy(passing_chunk(s), s->rows + bytes_of_rows(s, first), bytes_of_rows(s, taken));
         TTIW_TRY(ttiw_read_rows(&s->receivers, rows, samples));
-        TTIW_TRY(ttiw_all_reduce(propagator->domains, type == TTIW_FLOAT32 ? TTIW_SUM_FLOAT32 : TTIW_SUM_FLOAT64,
-                                 samples, rows * s->receivers.count));
+        TTIW_TRY(ttiw_all_sum(propagator->domains, type, samples, rows * s->receivers.count));
         if (!ttiw_recorder_flush(&recorder, first + rows))
             return blown_up(s);
     }

@@ -84,9 +84,7 @@ static ttiw_status collect_rows(const loop *l, int64_t first, int64_t rows)
 {
     void *samples = ttiw_recorder_row(&l->recorder, first);
     TTIW_TRY(ttiw_read_rows(&l->receivers, rows, samples));
-    return ttiw_all_reduce(l->propagator->domains,
-                           l->recorder.type == TTIW_FLOAT32 ? TTIW_SUM_FLOAT32 : TTIW_SUM_FLOAT64, samples,
-                           rows * l->receivers.count);
+    return ttiw_all_sum(l->propagator->domains, l->recorder.type, samples, rows * l->receivers.count);
 }
 
 static ttiw_status take_steps(loop *l)

@@ -176,8 +176,7 @@ static void judge_sponge(const ttiw_setup *setup, ttiw_assessment *out)
     if (thinnest < LEAST_SPONGE_WAVELENGTHS)
         advise(out,
                "the absorbing layer is only %.2g wavelengths thick, so the model's edges will echo; leave out "
-               "boundary.absorbing, "
-               "and set solver.accuracy = 2%% for a thin layer that works",
+               "boundary.absorbing, and set solver.accuracy = 2%% for a thin layer that works",
                thinnest);
 }
 

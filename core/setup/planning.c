@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "setup/abilities.h"
 #include "setup/search.h"
 
@@ -89,7 +90,7 @@ static void list_limiting_keys(const ttiw_settings *settings, char *text, size_t
     text[0] = '\0';
     for (size_t k = 0; k < TTIW_LENGTH(keys); k++)
         if (ttiw_is_given(keys[k]))
-            snprintf(text + strlen(text), size - strlen(text), "%s%s", text[0] ? ", " : "", keys[k]->name);
+            ttiw_append_name(text, size, keys[k]->name);
 }
 
 static void find_a_way(const ttiw_setup *setup, char *way, size_t size)
@@ -113,8 +114,7 @@ static void find_a_way(const ttiw_setup *setup, char *way, size_t size)
     else
         snprintf(way, size,
                  "No mesh that is allowed and worth its cost does better; go finer with solver.finest_spacing = %.3g "
-                 "or solver.spacing, lower "
-                 "source.frequency, or smooth the model",
+                 "or solver.spacing, lower source.frequency, or smooth the model",
                  fmin(fmin(spacing[0], spacing[2]) / 2, setup->estimate.wavelength / 4));
 }
 
@@ -155,8 +155,7 @@ ttiw_status ttiw_plan_numerics(ttiw_setup *setup, const ttiw_decision *earlier)
     const ttiw_decision *taken = asked ? all : &decision;
     setup->estimate = taken->estimate;
     setup->decided_from = taken->inputs;
-    TTIW_TRY(ttiw_lay_out_mesh(setup, &taken->numerics));
-    return TTIW_OK;
+    return ttiw_lay_out_mesh(setup, &taken->numerics);
 }
 
 ttiw_decision ttiw_decision_of(const ttiw_setup *setup)

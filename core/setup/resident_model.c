@@ -8,8 +8,8 @@
 
 const char *ttiw_why_not_resident(const ttiw_setup *setup)
 {
-    return !setup->backend.table.device_arrays                   ? "the backend takes no arrays on its device"
-           : setup->medium.averaged || setup->medium.mesh.metric ? "the host averages it onto the mesh"
+    return !setup->backend.table.device_arrays ? "the backend takes no arrays on its device"
+           : setup->medium.averaged            ? "the host averages it onto the mesh"
            : setup->numerics.directional_limit || setup->whole.centred_dt > 0
                ? "the host prepares it for the longer time step"
            : ttiw_has_aperture(setup) || setup->method.mirror_height > 0 ? "each shot has an aperture of its own"

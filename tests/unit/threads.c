@@ -58,6 +58,8 @@ TEST(the_workers_keep_within_the_users_limit)
     assert_int_equal(ttiw_worker_count(), 1);
     setenv("OMP_NUM_THREADS", "9999", 1);
     assert_int_equal(ttiw_worker_count(), TTIW_MIN(ttiw_core_count(), TTIW_MOST_WORKERS));
+    assert_int_equal(ttiw_workers_for(99, 100), 1);
+    assert_int_equal(ttiw_workers_for(INT32_MAX, 100), ttiw_worker_count());
 }
 
 int main(void)
