@@ -1,8 +1,8 @@
 /* One shot cut into domains, with threads in place of MPI's processes. */
 #include "propagate/domain.h"
 #include "support/checks.h"
+#include "support/domain_threads.h"
 #include "support/small_shot.h"
-#include "support/thread_group.h"
 
 #define ROUGH_SHOT                                                                                                     \
     "[model]\nvp = random 2000 3000\nepsilon = random 0.1 0.2\ndelta = random 0 0.1\ntilt = random 0 60\n"             \
@@ -16,7 +16,7 @@ static ttiw_status step_domain(const ttiw_group *group, void *shots)
 {
     small_shot *shot = (small_shot *)shots + group->rank;
     shot->propagator.domains = group;
-    return step_shot(shot, 1);
+    return step_shot(shot);
 }
 
 static void assert_same_traces(const char *job, int count)
@@ -24,7 +24,7 @@ static void assert_same_traces(const char *job, int count)
     small_shot alone, shots[MOST_DOMAINS];
     ttiw_context *contexts[MOST_DOMAINS];
     open_shot(test_context, job, &alone);
-    assert_ok(step_shot(&alone, 1));
+    assert_ok(step_shot(&alone));
     for (int rank = 0; rank < count; rank++) {
         assert_ok(ttiw_context_create(&contexts[rank]));
         open_shot(contexts[rank], job, &shots[rank]);

@@ -1,14 +1,14 @@
 /* A shot's gradient on several domains, with threads in place of MPI's processes. */
 #include "api/internal.h"
 #include "support/checks.h"
-#include "support/thread_group.h"
+#include "support/domain_threads.h"
 
 enum { NX = 45, NZ = 12, RECEIVERS = 9, PARAMETERS = 4, DOMAINS = 3 };
 
 static const char rough_shot[] =
     "[grid]\nshape = 45 1 12\nspacing = 10\n[model]\nvp = random 2000 3000\ndensity = random 1800 2200\n"
-    "epsilon = random 0.1 0.2\ndelta = random 0 0.1\ntilt = random 0 60\n[boundary]\nabsorbing = 4\nfree_surface = "
-    "yes\n"
+    "epsilon = random 0.1 0.2\ndelta = random 0 0.1\ntilt = random 0 60\n"
+    "[boundary]\nabsorbing = 4\nfree_surface = yes\n"
     "[time]\nsteps = 130\n[source]\nposition = 151 0 33\nfrequency = 40\n[receivers]\nline = 0 0 15  440 0 70  9\n";
 
 typedef struct member {

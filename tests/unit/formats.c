@@ -18,7 +18,7 @@ static float value_at(int64_t x, int64_t y, int64_t z)
 static void write_volume(const char *path, const ttiw_grid *grid)
 {
     ttiw_dataset dataset = {.format = ttiw_format_of(path), .description = "a test\n"};
-    ttiw_writer writer;
+    TTIW_SCOPED_WRITER ttiw_writer writer = {0};
     TTIW_SCOPED_DRAFT ttiw_draft draft = {0};
     assert_ok(ttiw_add_grid_axes(test_context, grid, &dataset));
     assert_ok(ttiw_writer_create(test_context, &dataset, &writer));
@@ -32,7 +32,6 @@ static void write_volume(const char *path, const ttiw_grid *grid)
         assert_ok(ttiw_writer_put(test_context, &writer, &draft.file, trace, 1, &header, samples));
     }
     assert_ok(ttiw_draft_publish(test_context, &draft, ttiw_writer_offset(&writer, writer.traces)));
-    ttiw_writer_release(&writer);
 }
 
 static void assert_holds(const ttiw_volume *volume, const int64_t shape[3])

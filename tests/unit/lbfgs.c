@@ -1,8 +1,6 @@
 /* The optimiser, on Rosenbrock's function. */
 #include "workflows/inversion/lbfgs.h"
 
-#include <math.h>
-
 #include "support/checks.h"
 
 static ttiw_status rosenbrock(void *argument, const float *point, double *value, float *gradient)
@@ -29,9 +27,8 @@ static double length_of(void *argument, const float *change)
 
 static void check_minimum(float greatest_x, double x)
 {
-    ttiw_context ctx = {0};
     ttiw_lbfgs l;
-    assert_int_equal(ttiw_lbfgs_create(&ctx, 2, &l), TTIW_OK);
+    assert_ok(ttiw_lbfgs_create(test_context, 2, &l));
     l.point[0] = -1.2f, l.point[1] = 1;
     l.lower[0] = l.lower[1] = -2;
     l.upper[0] = greatest_x, l.upper[1] = 2;
@@ -39,29 +36,25 @@ static void check_minimum(float greatest_x, double x)
     bool moved = true;
     for (int k = 0; k < 100 && moved; k++) {
         const double before = l.value;
-        assert_int_equal(
-            ttiw_lbfgs_iterate(&l, &(ttiw_lbfgs_problem){NULL, rosenbrock, leave_alone, length_of}, &moved), TTIW_OK);
+        assert_ok(ttiw_lbfgs_iterate(&l, &(ttiw_lbfgs_problem){NULL, rosenbrock, leave_alone, length_of}, &moved));
         assert_true(l.value <= before && l.point[0] <= greatest_x);
     }
     assert_true(fabs(l.point[0] - x) < 1e-3 && fabs(l.point[1] - x * x) < 2e-3);
     ttiw_lbfgs_release(&l);
 }
 
-static void it_finds_the_minimum(void **state)
+TEST(it_finds_the_minimum)
 {
-    (void)state;
     check_minimum(2, 1);
 }
 
-static void it_slides_along_a_bound(void **state)
+TEST(it_slides_along_a_bound)
 {
-    (void)state;
     check_minimum(0.5f, 0.5);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(it_finds_the_minimum),
-                                       cmocka_unit_test(it_slides_along_a_bound)};
+    const struct CMUnitTest tests[] = {ENTRY(it_finds_the_minimum), ENTRY(it_slides_along_a_bound)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

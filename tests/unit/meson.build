@@ -2,7 +2,7 @@
 plugin_directory = '-DPLUGIN_DIRECTORY="@0@"'.format(meson.project_build_root() / 'plugins')
 unit_support = static_library(
   'unit_support',
-  files('support/checks.c', 'support/fake_backend.c', 'support/small_shot.c', 'support/thread_group.c'),
+  files('support/checks.c', 'support/domain_threads.c', 'support/fake_backend.c', 'support/small_shot.c'),
   c_args: plugin_directory,
   dependencies: [cmocka, core_dep],
 )

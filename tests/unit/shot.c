@@ -20,7 +20,7 @@ TEST(the_traces_are_the_wavelet_delayed_and_spread_over_a_sphere)
 {
     small_shot shot;
     open_shot(test_context, uniform_rock, &shot);
-    assert_ok(step_shot(&shot, 1));
+    assert_ok(step_shot(&shot));
     const int64_t samples = shot.setup.method.time.samples;
     assert_int_equal(samples, 120);
     for (int64_t receiver = 0; receiver < 2; receiver++) {
@@ -41,10 +41,10 @@ TEST(a_propagator_starts_each_shot_from_rest)
               "[source]\nposition = 40 40\nfrequency = 40\n[receivers]\nposition = 20 20\n",
               &shot);
     double first[SAMPLES];
-    assert_ok(step_shot(&shot, 1));
+    assert_ok(step_shot(&shot));
     memcpy(first, shot.traces, sizeof first);
     memset(shot.traces, 0, sizeof first);
-    assert_ok(step_shot(&shot, 1));
+    assert_ok(step_shot(&shot));
     assert_true(first[SAMPLES - 1] != 0);
     assert_memory_equal(shot.traces, first, sizeof first);
     close_shot(&shot);

@@ -37,9 +37,9 @@ void open_shot(ttiw_context *ctx, const char *job_text, small_shot *shot)
                                .coverage = TTIW_COVER_ALL};
 }
 
-ttiw_status step_shot(small_shot *shot, int32_t states)
+ttiw_status step_shot(small_shot *shot)
 {
-    TTIW_TRY(ttiw_propagator_begin(&shot->propagator, &shot->setup.whole, states, 0));
+    TTIW_TRY(ttiw_propagator_begin(&shot->propagator, &shot->setup.whole, 1, 0));
     return ttiw_step_batch(&shot->propagator, &shot->batch);
 }
 

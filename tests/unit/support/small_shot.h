@@ -17,8 +17,8 @@ typedef struct small_shot {
 
 /* Makes the set-up from a job file's text. Skips the test if the reference backend was not built. */
 void open_shot(ttiw_context *ctx, const char *job_text, small_shot *shot);
-/* Readies the propagator with this many states, and steps the shot into its traces. Safe on any thread. */
-ttiw_status step_shot(small_shot *shot, int32_t states);
+/* Readies the propagator, and steps the shot into its traces. Safe on any thread. */
+ttiw_status step_shot(small_shot *shot);
 void close_shot(small_shot *shot);
 
 #endif

@@ -1,6 +1,6 @@
 /* Threads in place of MPI's processes, as the domains of one shot. */
-#ifndef TTIW_THREAD_GROUP_H
-#define TTIW_THREAD_GROUP_H
+#ifndef TTIW_DOMAIN_THREADS_H
+#define TTIW_DOMAIN_THREADS_H
 
 #include "base/group.h"
 
