@@ -147,7 +147,10 @@ ttiw_status ttiw_solver_model_and_keep(ttiw_solver *solver, int64_t count, const
         TTIW_TRY(ttiw_stage_table(&staging, TTIW_IS_WRITTEN, array, &requests[k].traces));
         requests[k].shot = &solver->setup.survey.shots[shots[k]];
     }
-    /* The bits are in the order of the properties, with the wavelet in the place of f. Any address marks a view. */
+    /*
+     * The bits are in the order of the properties, with the wavelet in the place of f. These views only say what is
+     * wanted, and are never read, so any address will do.
+     */
     for (int k = 0; k < TTIW_UPDATABLE; k++)
         (k == TTIW_F ? &requests->parameters.wavelet : &requests->parameters.model[k])->data =
             by >> k & 1 ? solver : NULL;

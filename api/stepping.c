@@ -118,7 +118,7 @@ ttiw_status ttiw_solver_advance(ttiw_solver *solver, int64_t steps)
     return ttiw_stepper_advance(&shot->stepper, steps);
 }
 
-/* Domains share a wavefield through the host. */
+/* Domains combine their parts of a wavefield on the host, so with them an array on the device is staged. */
 static ttiw_status import_box(ttiw_staging *staging, int use, const int64_t corner[3], const ttiw_array *theirs,
                               ttiw_array *ours)
 {

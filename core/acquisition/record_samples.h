@@ -22,9 +22,7 @@ typedef struct ttiw_sample_reader {
 void ttiw_sample_reader_release(ttiw_sample_reader *reader);
 #define TTIW_SCOPED_SAMPLE_READER __attribute__((cleanup(ttiw_sample_reader_release)))
 
-/*
- * Reads the trace that has this place in the index, and refuses samples that are not finite. A dead one is all zeros.
- */
+/* Reads the trace at this place in the index, and refuses samples that are not finite. A dead one is all zeros. */
 ttiw_status ttiw_read_samples(ttiw_sample_reader *reader, int64_t place);
 /* Adds it, moved by its delay, to a trace that starts at time zero. */
 void ttiw_add_samples(const ttiw_sample_reader *reader, int64_t samples, double *to);

@@ -210,9 +210,7 @@ static ttiw_status choose_named_components(pass *p)
     return TTIW_OK;
 }
 
-/*
- * Unless the job names others, data are the hydrophones' traces. If there are none, one geophone's stand in for them.
- */
+/* Unless the job names components, the data are the hydrophones' traces or, failing those, one kind of geophone's. */
 static ttiw_status choose_kinds(pass *p)
 {
     ttiw_records *records = p->records;

@@ -1,6 +1,4 @@
-/*
- * Shot records: their traces grouped into shots, and what each one's header says. Headers are read again for each shot.
- */
+/* Shot records, with their traces grouped into shots. Headers are not kept, but are read again for each shot. */
 #ifndef TTIW_RECORDS_H
 #define TTIW_RECORDS_H
 
@@ -36,7 +34,7 @@ typedef struct ttiw_records {
     int64_t counts[TTIW_TRACE_KINDS];            /* In the files. */
     unsigned kinds;                              /* Bit k: traces of kind k are in use. */
     ttiw_component components[TTIW_TRACE_KINDS]; /* What each kind is taken as. */
-    double interval, start, end;                 /* Of the samples of all that are, in seconds. */
+    double interval, start, end;                 /* Of the samples of the traces in use, in seconds. */
 } ttiw_records;
 
 typedef struct ttiw_recorded_trace {

@@ -16,8 +16,8 @@ typedef struct ttiw_station_settings {
 typedef enum { TTIW_GUESS_ELEVATIONS, TTIW_ELEVATIONS_UP, TTIW_ELEVATIONS_DOWN } ttiw_elevations;
 
 /*
- * The field of trace headers or of SPS that gives a station's depth. The first is the elevation, with a warning if it
- * looks empty.
+ * The field of trace headers or of SPS that gives a station's depth. If the user has not stated one, it is the
+ * elevation, with a warning if that looks empty.
  */
 typedef enum {
     TTIW_DEPTH_UNSTATED,
@@ -48,7 +48,7 @@ typedef struct ttiw_survey_settings {
     bool reads_samples;
     bool point_sources;                     /* Whether they are to be corrected for a 2-D model. */
     bool mirrored;                          /* Whether the receivers move to their images in the sea surface. */
-    ttiw_station_settings modelled_sources; /* The job's own, whose place the records' have taken. */
+    ttiw_station_settings modelled_sources; /* The job's own, before the records' replaced them. */
 } ttiw_survey_settings;
 
 static inline int ttiw_count_components(const ttiw_survey_settings *settings)

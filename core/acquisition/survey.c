@@ -59,7 +59,7 @@ void ttiw_geometry_release(ttiw_geometry *geometry)
     *geometry = (ttiw_geometry){0};
 }
 
-/* How often each receiver is modelled. Data have a trace for each component already. */
+/* How many traces each receiver gives. Records that are data list each component as a receiver already. */
 static int count_repeats(const ttiw_survey_settings *settings)
 {
     return settings->reads_samples ? 1 : ttiw_count_components(settings);

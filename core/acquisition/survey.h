@@ -1,6 +1,4 @@
-/*
- * The shots to model: which sources fire together, which receivers record them, and where all of them lie in the grid.
- */
+/* The shots to model: which sources fire together, which receivers record them, and where they lie in the grid. */
 #ifndef TTIW_SURVEY_H
 #define TTIW_SURVEY_H
 
@@ -29,7 +27,7 @@ typedef struct ttiw_survey {
     double least[3], greatest[3]; /* Of all positions. */
     uint64_t hashes[2];           /* Of the sources and of the receivers. */
 
-    /* Once the caller has changed any shot, the figures above are only bounds, and the hashes are out of date. */
+    /* Once the caller has changed a shot, only its own figures, the counts and most_receivers are kept up to date. */
     bool changed;
     double highest_frequency; /* Of the shots' own wavelets; 0 if they have none. */
 } ttiw_survey;

@@ -213,7 +213,7 @@ double ttiw_wavelet_peak_time(const ttiw_wavelet *wavelet)
     return wavelet->delay + (double)peak * wavelet->interval;
 }
 
-/* A Ricker has no beginning. The usual delay of one period cuts off too little of it to be worth more steps. */
+/* A Ricker has no beginning. Users often delay it by one period, which cuts off too little to be worth more steps. */
 double ttiw_wavelet_lead(const ttiw_wavelet *wavelet, double delay)
 {
     const double time = wavelet->delay + delay;

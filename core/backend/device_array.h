@@ -4,8 +4,7 @@
 
 #include "backend/binding.h"
 
-/* The same array with rank 3, as the slots take it. Each axis that it lacks has length 1; with two, that is the middle
- * one. */
+/* The same array with rank 3, as the slots take it: [n] becomes [n][1][1], and [n][m] becomes [n][1][m]. */
 ttiw_array ttiw_with_three_axes(const ttiw_array *array);
 /* A contiguous array of the same shape and stream, with no data yet. */
 ttiw_array ttiw_packed_like(const ttiw_array *array, int32_t type, int64_t memory);

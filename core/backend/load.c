@@ -71,9 +71,7 @@ static ttiw_status check_table(ttiw_context *ctx, const ttiw_backend *table)
     return TTIW_OK;
 }
 
-/*
- * The loader knows a library by its name, so after a change of directory a relative path would find the earlier file.
- */
+/* The loader knows a library by its name, so in another directory a relative path would find the earlier file. */
 static ttiw_status make_absolute(ttiw_context *ctx, const char *path, char **absolute)
 {
     TTIW_SCOPED char *directory = path[0] == '/' ? NULL : getcwd(NULL, 0);

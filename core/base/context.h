@@ -20,7 +20,7 @@
 
 /* Warnings that differ only in their figures. The first is passed on at once, and the last with their count. */
 typedef struct ttiw_warning_kind {
-    uint64_t words; /* A hash. */
+    uint64_t words; /* A hash of their text without the figures. */
     int64_t count;
     char *last; /* NULL until there is a second. */
 } ttiw_warning_kind;

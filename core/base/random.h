@@ -1,6 +1,6 @@
 /*
- * The stream that NumPy's default_rng(0).random(dtype=float32) gives (PCG64, XSL-RR), entered at any position.
- * With it the benchmark's medium is the one that a peer builds in Python, and any box of it can be made alone.
+ * The stream that NumPy's default_rng(0).random(dtype=float32) gives (PCG64, XSL-RR), entered at any position. So a
+ * script for another solver can draw the same benchmark medium, and any box of it can be made alone.
  */
 #ifndef TTIW_RANDOM_H
 #define TTIW_RANDOM_H

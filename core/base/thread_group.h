@@ -6,13 +6,14 @@
 
 #include "base/group.h"
 
+/* What the threads share. Each call waits here until all of them have made it. */
 typedef struct ttiw_meeting {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     int size, waiting;
     int64_t rounds;
     bool abandoned;
-    const void **shown; /* For each member. */
+    const void **shown; /* Each member's task in the present call. */
 } ttiw_meeting;
 
 typedef struct ttiw_thread_group {

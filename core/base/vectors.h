@@ -19,8 +19,8 @@ typedef double ttiw_lanes __attribute__((vector_size(32), aligned(8), may_alias)
 #define TTIW_LANES 4
 
 /*
- * to[k] is the sum over j < count, in order, of weights[j] from[offsets[j] + k]. With no offsets, row j is at j *
- * length.
+ * to[k] is the sum over j < count, in order, of weights[j] from[offsets[j] + k].
+ * If `offsets` is NULL, the rows follow each other, so offsets[j] stands for j * length.
  */
 void ttiw_sum_rows(const double *from, const int64_t *offsets, const double *weights, int64_t count, int64_t length,
                    double *to);

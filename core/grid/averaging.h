@@ -25,7 +25,7 @@ void ttiw_averaging_release(ttiw_averaging *averaging);
 /* Of a mask of properties that are the same everywhere, those that still are once averaged. */
 uint32_t ttiw_constants_when_averaged(uint32_t constants);
 
-/* What is filtered. NEAR ones take the triangle. */
+/* What is filtered. Those named NEAR take a triangular filter, which does not ring, and the rest the sinc. */
 typedef enum {
     TTIW_COMPLIANCE,
     TTIW_MASS,
@@ -69,8 +69,8 @@ ttiw_read_result ttiw_average(ttiw_averager *averager, const ttiw_box *box, cons
 /* ---- averaging_slopes.c: the derivative of that by the parameters ---- */
 
 /*
- * From views of the whole model, of which those that take no part have no data, to an array for each of the mesh's
- * parameters.
+ * Takes changes in the model's parameters, as views of the whole model, to an array for each of the mesh's parameters.
+ * A view with no data takes no part.
  */
 ttiw_read_result ttiw_average_changes(ttiw_averager *averager, const ttiw_box *box, const ttiw_view *changes,
                                       double *const out[TTIW_MESH_PARAMETERS]);

@@ -35,7 +35,7 @@ static void add_tilt_slopes(double tilt, double azimuth, slopes *s)
         add_slope(s, TTIW_TILT, TTIW_AXIS_XX + k, TTIW_TILT_UNIT * of_products[k]);
 }
 
-/* Of the quantities by a mask of parameters, at a node of the model. */
+/* The slopes of the quantities with respect to a mask of parameters, at a node of the model. */
 static inline void find_slopes_in_model(const ttiw_properties *plane, int64_t at, uint32_t parameters, slopes *s)
 {
     const double vp = plane->of[TTIW_VP][at], density = plane->of[TTIW_DENSITY][at],
@@ -73,8 +73,8 @@ static void add_rotation_slopes(double *const *sums, int64_t at, slopes *s)
 }
 
 /*
- * Of the mesh's parameters by the sums that there are. Where ringing is limited, the triangle's sum is the one that
- * counts.
+ * The slopes of the mesh's parameters with respect to the sums, at a node of the mesh. Where ringing is limited, it is
+ * the triangle's sum that counts.
  */
 static void find_slopes_in_mesh(double *const *sums, int64_t at, slopes *s)
 {
@@ -168,7 +168,7 @@ ttiw_read_result ttiw_average_changes(ttiw_averager *averager, const ttiw_box *b
     return result;
 }
 
-/* Replaces the sums by the gradients by them. */
+/* Overwrites each sum with the gradient with respect to that sum. */
 static void differentiate_sums(double *const *sums, int64_t nodes, double *const gradients[TTIW_MESH_PARAMETERS])
 {
     for (int64_t at = 0; at < nodes; at++) {

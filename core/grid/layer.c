@@ -18,8 +18,8 @@ enum { SPONGE_WAVELENGTHS = 4, SPONGE_STRENGTH = 24, THICKEST_SPONGE = 100000 };
 #define LEAST_SQUEEZE 1e-4
 
 /*
- * Its cells number k ln(1 / squeeze). With k = 2.6 it adds an error of at most 1.6%, and adding 1 to k divides that
- * by 3.
+ * It has k ln(1 / squeeze) cells, where the squeeze is an inner cell's length over that of its last. With k = 2.6 it
+ * adds an error of at most 1.6%, and adding 1 to k divides that by 3.
  */
 #define FEWEST_CELLS_PER_E 2.6
 #define ERROR_WITH_FEWEST 0.016

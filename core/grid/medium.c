@@ -89,8 +89,8 @@ static ttiw_box box_of(const walker *w, const ttiw_tile *tile)
 static ttiw_status walk_box(walker *w, ttiw_tile_walk walk)
 {
     /*
-     * In the model's cells. Tiles overlap by the filter's length, so small ones waste reading, and large ones the
-     * cache.
+     * The lengths are in the model's cells, and their bounds in the mesh's. Tiles overlap by the filter's length, so
+     * small ones waste reading, while large ones overflow the cache.
      */
     static const double lengths[3] = {128, 64, 400}, fewest = 12, most = 200;
     const ttiw_medium *medium = w->medium;

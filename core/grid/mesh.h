@@ -23,13 +23,15 @@ typedef struct ttiw_mesh {
     double model_cells[3]; /* That spacing, in cells of the model. */
 
     /*
-     * For each plane of nodes, or NULL if z is even: its depth in units of the finest spacing, and that over its own.
+     * Both are NULL if the spacing along z is even. Otherwise, for each plane of nodes, they give its depth in units of
+     * the finest spacing, and the finest spacing divided by its own.
      */
     double *depths, *metric;
 } ttiw_mesh;
 
 /*
- * With a profile, the spacing along z follows the slowest speed at or below each depth. Release it even if this fails.
+ * Release the mesh even if this fails. If there is a profile, the spacing along z follows the slowest speed at or below
+ * each depth.
  */
 ttiw_status ttiw_mesh_create(ttiw_context *ctx, const ttiw_grid *model, const double spacing[3],
                              const ttiw_speed_profile *profile, ttiw_mesh *mesh);

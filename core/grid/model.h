@@ -10,9 +10,9 @@
 enum { TTIW_DELTA = TTIW_ETA, TTIW_ALL_PROPERTIES = (1 << TTIW_PROPERTY_COUNT) - 1 };
 
 /*
- * The parameters, which can be updated and differentiated by, are the properties up to the tilt, but for f. Its place
- * serves for the illumination, which goes from the mesh to the model as a gradient does. On a mesh, a change in tilt is
- * three rotations of the symmetry axis, about x, y and z.
+ * The parameters are what can be updated and differentiated by: the properties up to the tilt, except f. The
+ * illumination borrows f's place, as TTIW_LIGHT, since it goes from the mesh to the model as a gradient does. On a
+ * mesh, a change in tilt is three rotations of the symmetry axis, about x, y and z.
  */
 enum {
     TTIW_LIGHT = TTIW_F,
@@ -29,8 +29,8 @@ typedef struct ttiw_model {
     ttiw_volume volumes[TTIW_PROPERTY_COUNT];
     ttiw_grid stored; /* Of the volumes. */
     ttiw_grid grid;   /* Of outputs, updates and gradients: the stored one, or that resampled or extended along y. */
-    struct ttiw_averaging
-        *averaging; /* From the one to the other; NULL if they are the same, or values are interpolated. */
+    /* From the stored grid to that one; NULL if they are the same, or if values are only interpolated. */
+    struct ttiw_averaging *averaging;
 
     double to_si[TTIW_PROPERTY_COUNT];
     double azimuth_sign, azimuth_offset; /* Into the grid's own convention. */
@@ -44,8 +44,8 @@ typedef struct ttiw_model {
     int64_t revision; /* Counts the updates, so that anything made from the model can tell that it is out of date. */
 
     /*
-     * A copy of the whole model on the backend's device, which setup/resident_model.h looks after. The properties that
-     * are `ahead` have been updated there alone, so what is read here is out of date for them.
+     * A copy of the whole model on the backend's device, which setup/resident_model.h looks after. Bit k of `ahead`
+     * says that property k has been updated only there, so the host's values of it are out of date.
      */
     ttiw_device_model resident;
     uint32_t ahead;

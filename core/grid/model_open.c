@@ -78,7 +78,7 @@ static ttiw_status prepare_averaging(ttiw_model *model)
 ttiw_status ttiw_model_open(ttiw_context *ctx, const ttiw_model_settings *settings, const ttiw_group *world,
                             double frequency, ttiw_model *model)
 {
-    /* The order in which a peer's script draws the benchmark's medium. */
+    /* The order in which a script for another solver must draw the properties, to get the same medium. */
     static const int draw[] = {[TTIW_VP] = 0,   [TTIW_DENSITY] = 1, [TTIW_EPSILON] = 2, [TTIW_DELTA] = 3,
                                [TTIW_TILT] = 4, [TTIW_AZIMUTH] = 5, [TTIW_F] = 6,       [TTIW_DAMPING] = 7};
     *model = (ttiw_model){ctx, settings, world, .frequency = frequency};

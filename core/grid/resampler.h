@@ -23,10 +23,9 @@ typedef struct ttiw_resampler {
 typedef struct ttiw_axis_filter {
     int64_t inputs, outputs;
     const double *centres; /* Where each output lies, in input nodes. */
-    const double
-        *widths;     /* Of each output's cell, in input nodes, to remove what it would alias. NULL removes nothing. */
-    int half_length; /* Of a windowed sinc, in cells. 1 is a triangle, whose weights are never negative. */
-    bool odd;        /* The input is odd about its first node. Otherwise, and at the far end, its edge goes on. */
+    const double *widths;  /* Of each output's cell, in input nodes, to prevent aliasing. NULL only interpolates. */
+    int half_length;       /* Of a windowed sinc, in cells. 1 is a triangle, whose weights are never negative. */
+    bool odd;              /* The input is odd about its first node. Otherwise the end values repeat. */
 } ttiw_axis_filter;
 
 /* Start from zeros, and set all three axes. Release the resampler even if this fails. */

@@ -22,7 +22,8 @@ typedef struct ttiw_model_settings {
     ttiw_file_hints hints;
 
     /*
-     * In the operator's order, with delta in place of eta. One number is a constant, two a random range, more layers.
+     * In the operator's order, with delta in place of eta. One number is a constant, two are the range of a random
+     * property, and more are layers.
      */
     ttiw_input properties[TTIW_PROPERTY_COUNT];
     bool has_q; /* Q stands in place of the damping. */

@@ -10,8 +10,8 @@ typedef struct ttiw_limit_request {
     bool any_aperture;    /* The limit is to hold for every subgrid inside this one too. */
     bool centred_damping; /* Then no damping lowers it. */
     /*
-     * For the collocated scheme: a tighter bound, which lets each axis have the rock's speed along it, and knows of a
-     * metric. The other takes the rock's greatest speed for every axis.
+     * Asks for a tighter bound, which only the collocated scheme has. It gives each axis the rock's speed along that
+     * axis, and allows for a metric. The plain bound takes the rock's greatest speed for every axis.
      */
     bool directional;
 } ttiw_limit_request;

@@ -6,7 +6,8 @@
 #define ROUND_OFF 1e-9
 
 /*
- * The pressure's filter stays within a domain's halo. An image holds shorter waves, and is read from all domains first.
+ * The pressure's filter is short enough to stay within a domain's halo. An image holds shorter waves and needs a longer
+ * one, so it is first read from all the domains.
  */
 static const int half_lengths[] = {[TTIW_FOR_PRESSURE] = 4, [TTIW_FOR_IMAGE] = 8, [TTIW_FOR_ENERGY] = 1};
 

@@ -67,8 +67,8 @@ int64_t ttiw_node_of_values(const ttiw_subgrid *subgrid, int axis, int64_t held)
 ttiw_box ttiw_box_of_values(const ttiw_subgrid *subgrid, const ttiw_box *held);
 
 /*
- * The pressure is only interpolated. An image also loses what the model's grid would alias, and an energy stays
- * positive.
+ * What is taken to the model's grid. The pressure is only interpolated. An image also loses what that grid would alias.
+ * So does an energy, but by a filter that keeps it positive.
  */
 typedef enum { TTIW_FOR_PRESSURE, TTIW_FOR_IMAGE, TTIW_FOR_ENERGY } ttiw_resampled_kind;
 

@@ -20,12 +20,12 @@ typedef struct ttiw_tile_walk {
     int halo, spare_arrays;
     const ttiw_group *shared_by; /* If not NULL, each member walks only its own run of the tiles. */
     void *argument;
-    ttiw_read_result (*visit)(void *argument, const ttiw_tile *tile); /* On any thread. */
-    ttiw_status (*collect)(void *argument,
-                           const ttiw_tile *tile); /* Then on the calling thread, in order. May be NULL. */
+    /* Each tile is visited on any thread, and then collected on the calling one, in order. `collect` may be NULL. */
+    ttiw_read_result (*visit)(void *argument, const ttiw_tile *tile);
+    ttiw_status (*collect)(void *argument, const ttiw_tile *tile);
 } ttiw_tile_walk;
 
-/* No two tiles with the same `worker`, which is below TTIW_MOST_WORKERS, are in hand at once. */
+/* A tile's `worker` is below TTIW_MOST_WORKERS, and no other tile has the same until it has been collected. */
 ttiw_status ttiw_walk_tiles(const ttiw_model *model, const ttiw_tile_walk *walk);
 
 #endif

@@ -78,9 +78,7 @@ bool ttiw_has_trace_headers(const char *path);
 
 /* Reads the start of a file, and returns how many bytes it got. A pipe, which can be read only once, gives none. */
 int64_t ttiw_peek(const char *path, char *start, size_t size);
-/*
- * Hands a status back. If it refuses a file that is compressed, or in a format that is not read, the message says so.
- */
+/* Returns the status. If that refuses a compressed file or one in a foreign format, the message now says so. */
 ttiw_status ttiw_name_foreign_format(ttiw_context *ctx, const char *path, ttiw_status status);
 
 /* Opens a file as it is stored; SEG-Y and SU as [trace, sample], with the sample spacing in seconds. */

@@ -19,8 +19,8 @@ typedef struct ttiw_dataset {
     ttiw_axis axes[5]; /* Slowest first. The last runs along a trace, in seconds or in metres. */
     double rotation;
     bool mirrored;
-    bool gathers; /* Of an image. The axes are place, angle or offset, and depth; a header's shot and channel count the
-                     first two. */
+    /* Image gathers run by place, angle or offset, and depth. Headers count the first two as shot and channel. */
+    bool gathers;
 
     /* For SEG-Y and SU. */
     bool depth, feet, big_endian_su;

@@ -34,8 +34,8 @@ static ttiw_box box_of(const front *f)
 }
 
 /*
- * One stage on. Each face of the front moves at the greatest speed between it and that face of the box, which includes
- * the tail.
+ * Moves the front on by one stage, and returns its box. Each face moves at the greatest speed between the front and the
+ * edge of the box, which also holds the tail.
  */
 static ttiw_box advance(front *f)
 {

@@ -9,9 +9,7 @@
 
 #include "propagate/propagator.h"
 
-/*
- * Which nodes must be right: those that can still affect the record, all that waves have reached, or all to round-off.
- */
+/* Which nodes are stepped: those that can still affect the record, all that waves have reached, or every one. */
 typedef enum { TTIW_COVER_RECORDED, TTIW_COVER_REACHED, TTIW_COVER_ALL } ttiw_coverage;
 
 typedef struct ttiw_adaptive_box {

@@ -20,8 +20,8 @@ typedef struct ttiw_halo_routes {
     char *on_device, *of_neighbours[2];
     int64_t device_bytes; /* Of each of their four buffers. */
     bool is_shared;
-    int64_t exchanges;
-    int64_t tokens[2][2];
+    int64_t exchanges;    /* So far. */
+    int64_t tokens[2][2]; /* The messages, out and in, of a side that is written into the neighbour. */
 } ttiw_halo_routes;
 
 /* All the domains call this together, with the same bytes, for each new plan. */

@@ -1,6 +1,4 @@
-/*
- * From sources or receivers to a backend's points. A hydrophone is one point, and other stations are sums of several.
- */
+/* Turns stations into a backend's points. A hydrophone is one point, and other stations are sums of several. */
 #include <stdlib.h>
 
 #include "acquisition/motion.h"
@@ -13,7 +11,7 @@ enum { STATIONS_AT_ONCE = 1024, STATIONS_WORTH_A_THREAD = 128, MOST_POINTS = 2 *
 typedef struct station {
     const double *position;
     ttiw_component component;
-    bool records; /* In the real survey. */
+    bool records; /* Whether it is a receiver in the real survey, which reciprocity may have reversed. */
     int32_t state;
     int count;
     ttiw_point points[MOST_POINTS];

@@ -72,7 +72,7 @@ ttiw_device_model ttiw_resident_model_in(const ttiw_propagator *propagator, cons
     return model;
 }
 
-/* Over what the host gave, which still sets the damping and the layer's filters. */
+/* Overwrites the properties that the host loaded. The damping and the layer's filters stay as the host set them. */
 static ttiw_status load_resident_model(ttiw_propagator *propagator, const ttiw_model *model)
 {
     const ttiw_engine *engine = &propagator->engine;

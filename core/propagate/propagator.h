@@ -11,7 +11,7 @@
 
 /*
  * Work that lasts from one public call to the next and relies on the states, such as a shot that is stepped by hand. It
- * is ended before anything else uses them. Its `end` also says what kind it is.
+ * is ended before anything else uses them. Its owner recognises it by comparing `end` with its own function.
  */
 typedef struct ttiw_held_work {
     void (*end)(void *work);
@@ -39,8 +39,8 @@ typedef struct ttiw_propagator {
 } ttiw_propagator;
 
 /*
- * Readies the backend for a shot on a subgrid, with at least these states and images. As many states as a batch may
- * have are then as a shot starts; any others hold what was left in them.
+ * Readies the backend for a shot on a subgrid, with at least these states and images. The first states, one for each
+ * shot of a full batch, are zeroed or given the random start. Any others hold what was left in them.
  */
 ttiw_status ttiw_propagator_begin(ttiw_propagator *propagator, const ttiw_subgrid *subgrid, int32_t states,
                                   uint32_t imaged);

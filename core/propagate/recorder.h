@@ -11,11 +11,10 @@
 
 typedef struct ttiw_recorder {
     const ttiw_time_axis *timing;
-    ttiw_view traces; /* Indexed by trace and sample. With no data, the rows go nowhere. */
-    ttiw_view
-        filtered;  /* Where the filter's samples go: the traces, or if time is warped, the recorder's own memory. */
-    int64_t count; /* Of traces. */
-    int32_t type;  /* Of the rows. */
+    ttiw_view traces;   /* Indexed by trace and sample. With no data, the rows go nowhere. */
+    ttiw_view filtered; /* The filter's output: the traces or, if time is warped, the recorder's own memory. */
+    int64_t count;      /* Of traces. */
+    int32_t type;       /* Of the rows. */
     char *ring;
     int64_t ring_rows, taps;
     double *weights;
@@ -39,7 +38,8 @@ bool ttiw_recorder_flush(ttiw_recorder *recorder, int64_t rows);
 ttiw_status ttiw_recorder_finish(ttiw_context *ctx, const ttiw_recorder *recorder);
 
 /*
- * What the recorder and its transpose share: a view of memory to free() for the filter's samples, and the warp of them.
+ * These two also serve the playback. The first makes a view of memory, to free(), for the filter's samples. The second
+ * removes time dispersion from those, or applies the transpose of that.
  */
 ttiw_status ttiw_allocate_filtered(ttiw_context *ctx, const ttiw_time_axis *timing, int64_t count, int32_t type,
                                    ttiw_view *filtered);

@@ -2,10 +2,10 @@
  * Rows of samples, one for each step, between stations and a backend's points.
  *
  * A geophone's points give minus the acceleration, which is integrated here. A plain running sum would be half a step
- * ahead, so the sum is of a series in backward differences. That is Adams and Moulton's if the steps keep their
- * dispersion. If the traces are to be warped, the integral must be the inverse of the scheme's own centred difference,
- * and the series is that of the root of a delay. Either filter is causal, so its transpose is the same filter with time
- * reversed.
+ * ahead, so the sum is of a series in backward differences. If the traces keep their time dispersion, that is the
+ * Adams-Moulton series. If it is to be removed, the integral must be the inverse of the scheme's own centred
+ * difference, and the series is that of a delay by half a step. Either filter is causal, so its transpose is the same
+ * filter with time reversed.
  */
 #include <stdlib.h>
 #include <string.h>

@@ -52,7 +52,7 @@ ttiw_status ttiw_stepper_open(ttiw_stepper *s, const ttiw_view *traces)
     s->receivers = (ttiw_placed){.adjoint = s->backward, .rows = TTIW_CHUNK_STEPS};
     TTIW_TRY(ttiw_place_points(s->propagator, &s->geometry, 1, &s->sources));
     TTIW_TRY(ttiw_place_points(s->propagator, &s->geometry, 1, &s->receivers));
-    /* With room after them for one chunk in passing. */
+    /* The extra chunk at the end is scratch, for rows on their way to or from the backend. */
     s->rows = ttiw_allocate_large(bytes_of_rows(s, timing_of(s)->steps + TTIW_CHUNK_STEPS) + 1, 1);
     s->saved = calloc((size_t)s->slots + 1, sizeof *s->saved);
     if (!s->rows || !s->saved)
@@ -74,7 +74,7 @@ void ttiw_stepper_release(ttiw_stepper *s)
     free(s->saved);
 }
 
-static char *passing_chunk(const ttiw_stepper *s)
+static char *scratch_chunk(const ttiw_stepper *s)
 {
     return s->rows + bytes_of_rows(s, timing_of(s)->steps);
 }
@@ -83,8 +83,8 @@ static ttiw_status collect_rows(ttiw_stepper *s)
 {
     const int64_t first = s->first_unread, skipped = first % TTIW_CHUNK_STEPS, rows = s->taken - first;
     if (!s->backward && rows > 0) {
-        TTIW_TRY(ttiw_point_set_read(&s->receivers.set, skipped + rows, passing_chunk(s)));
-        memcpy(s->rows + bytes_of_rows(s, first), passing_chunk(s) + bytes_of_rows(s, skipped), bytes_of_rows(s, rows));
+        TTIW_TRY(ttiw_point_set_read(&s->receivers.set, skipped + rows, scratch_chunk(s)));
+        memcpy(s->rows + bytes_of_rows(s, first), scratch_chunk(s) + bytes_of_rows(s, skipped), bytes_of_rows(s, rows));
     }
     s->first_unread = s->taken;
     return TTIW_OK;
@@ -160,8 +160,9 @@ static ttiw_status go_to(ttiw_stepper *s, int64_t taken)
 }
 
 /*
- * A shot starts with the time loop's boxes, and so has its speed and its bits. Those leave out nodes that no receiver
- * will hear from. If any has been left out by the time that the caller wants the wavefield, the steps are taken again.
+ * A shot starts with the time loop's boxes, so that it is as fast and gives the same bits. Those leave out nodes that
+ * cannot affect the record. If any has been left out by the time that the caller wants the wavefield, the steps so far
+ * are taken again.
  */
 static ttiw_status cover(ttiw_stepper *s, ttiw_coverage coverage)
 {
@@ -220,12 +221,12 @@ ttiw_status ttiw_stepper_read_traces(ttiw_stepper *s, const ttiw_view *traces)
     ttiw_recorder recorder __attribute__((cleanup(ttiw_recorder_release))) = {0};
     TTIW_TRY(ttiw_recorder_create(propagator->ctx, timing_of(s), traces, s->receivers.count, type, &recorder));
     ttiw_restart_rows(&s->receivers);
-    s->receivers.in_memory = passing_chunk(s);
+    s->receivers.in_memory = scratch_chunk(s);
     for (int64_t first = 0; first < timing_of(s)->steps; first += TTIW_CHUNK_STEPS) {
         const int64_t rows = rows_in_chunk(s, first), taken = TTIW_MAX(0, TTIW_MIN(rows, s->taken - first));
         void *samples = ttiw_recorder_row(&recorder, first);
-        memset(passing_chunk(s), 0, bytes_of_rows(s, rows));
-        memcpy(passing_chunk(s), s->rows + bytes_of_rows(s, first), bytes_of_rows(s, taken));
+        memset(scratch_chunk(s), 0, bytes_of_rows(s, rows));
+        memcpy(scratch_chunk(s), s->rows + bytes_of_rows(s, first), bytes_of_rows(s, taken));
         TTIW_TRY(ttiw_read_rows(&s->receivers, rows, samples));
         TTIW_TRY(ttiw_all_sum(propagator->domains, type, samples, rows * s->receivers.count));
         if (!ttiw_recorder_flush(&recorder, first + rows))

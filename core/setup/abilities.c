@@ -49,7 +49,7 @@ ttiw_status ttiw_find_abilities(ttiw_context *ctx, const ttiw_setup *setup, ttiw
     return TTIW_OK;
 }
 
-/* A plugin stays loaded, and its device started. Any failure will come again when the backend is bound for good. */
+/* A plugin stays loaded, and its device started. Any failure will come again when the job binds the backend. */
 static void *bind_and_forget(void *setup)
 {
     ttiw_context *ctx = NULL;

@@ -8,7 +8,7 @@
 #define USUAL_PERIODS 40.0
 #define USUAL_ACCURACY 0.02
 static const double usual_cells[2] = {2.8, 3.25};
-#define TAYLORS_CELLS 1.3 /* Times as many. */
+#define TAYLORS_CELLS 1.3 /* Taylor's weights need this many times the cells. */
 #define FEWEST_CELLS 1.8
 #define CELLS_FOR_IMAGES 4.0
 #define FEWEST_NODES 16.0
@@ -129,7 +129,7 @@ static ttiw_status check_memory(ttiw_candidates *c, const double spacing[2], boo
         ttiw_largest_problem(c->setup, c->setup->settings->solver.makes_images ? MIGRATION_STATES : 1);
     const double room = MEMORY_SHARE * (double)c->backend->device.free_bytes / TTIW_MAX(c->backend->sharers, 1);
     int64_t bytes = 0;
-    /* A backend that declines will say why when it is asked for good. */
+    /* A backend that declines will say why when the job itself is given to it. */
     *fits_device = room == 0 || ttiw_estimate_bytes(c->backend, &problem, &bytes) != TTIW_OK || (double)bytes <= room;
     if (!*fits_device)
         c->most_nodes = nodes_for(c, spacing) * fmin(room / (double)bytes, 0.97);

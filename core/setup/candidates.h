@@ -32,8 +32,8 @@ ttiw_numerics ttiw_numerics_at(const ttiw_candidates *c, const double spacing[2]
 double ttiw_cost_of(const ttiw_candidates *c, const double spacing[2]);
 
 /*
- * Whether a mesh fits the device's memory, and any time step that the job sets. The first is quick, and goes by what
- * the second has found so far. The second spoils the set-up's mesh.
+ * Whether a mesh fits in the device's memory, and is stable with any time step that the job sets. The first is quick,
+ * and goes by what the second has found so far. The second replaces the set-up's mesh.
  */
 bool ttiw_may_fit(const ttiw_candidates *c, const double spacing[2]);
 ttiw_status ttiw_check_fit(ttiw_candidates *c, const double spacing[2], bool *within);

@@ -51,9 +51,7 @@ double ttiw_error_curve_at(const ttiw_error_curve *curve, double spacing)
     int from = 0;
     while (from + 1 < curve->count && curve->spacings[from + 1] >= spacing)
         from++;
-    /*
-     * A receiver a few cells from a source errs erratically, until the cells are short enough, and then hardly at all.
-     */
+    /* Close to a source, the error is erratic until the cells are short enough, and then falls away quickly. */
     const double beyond = curve->erratic ? GREATEST_ORDER : ttiw_error_curve_order(curve);
     const double order = spacing > curve->spacings[0] ? DISPERSIONS_ORDER
                          : from + 1 < curve->count    ? order_between(curve, from, from + 1)

@@ -1,6 +1,6 @@
 /*
- * The numerics: every choice that trades accuracy for time. Those that the job makes stand. The rest are release 1.0's,
- * unless the job asks for an accuracy, and then they are the best that the backend has.
+ * The numerics are every choice that trades accuracy for time. Those that the job makes stand. The rest are the
+ * published scheme's, unless the job asks for an accuracy, and then they are the best that the backend has.
  */
 #ifndef TTIW_NUMERICS_H
 #define TTIW_NUMERICS_H

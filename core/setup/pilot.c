@@ -90,7 +90,7 @@ void ttiw_pilot_close(ttiw_pilot *pilot)
     ttiw_wavelet_release(&pilot->wavelet);
 }
 
-/* A box with no layer is the job's own boundary, and not a choice of numerics. */
+/* If the job asks for no layer, its rigid walls are part of the earth, so every run keeps them. */
 static ttiw_status discretise(ttiw_pilot *pilot, ttiw_section *section, const ttiw_numerics *numerics, bool as_the_job)
 {
     const ttiw_setup *job = pilot->job;
@@ -151,7 +151,7 @@ static ttiw_status model_section(ttiw_pilot *pilot, ttiw_section *section, float
     return TTIW_OK;
 }
 
-/* What there is to say of the time axis or the backend will be said of the job's own. */
+/* The log is silenced, since any warning about the time axis or the backend will come again for the job itself. */
 static ttiw_status run_quietly(ttiw_pilot *pilot, ttiw_section *section, const ttiw_numerics *numerics, bool as_the_job,
                                float *traces)
 {

@@ -1,6 +1,4 @@
-/*
- * Pilot runs: a few of a job's shots, modelled on vertical sections, to see how much the traces depend on the numerics.
- */
+/* Pilot runs model a few of a job's shots on vertical sections, to see how the traces depend on the numerics. */
 #ifndef TTIW_PILOT_H
 #define TTIW_PILOT_H
 
@@ -27,9 +25,9 @@ ttiw_status ttiw_pilot_open(const ttiw_setup *job, ttiw_binding *backend, double
 void ttiw_pilot_close(ttiw_pilot *pilot);
 
 /*
- * Stores a gather, to free() even if this fails. Spacing x of the numerics is the one along each section. The job's own
- * time step, thickness of layer and interpolation count only `as_the_job`. The traces are weighted by time, so that
- * late arrivals count as they do on a plot.
+ * Stores a gather, to free() even if this fails. The numerics' spacing along x is the one along each section. The job's
+ * own time step, thickness of layer and interpolation are used only if `as_the_job` is true. The traces are weighted by
+ * time, so that late arrivals count as they do on a plot.
  */
 ttiw_status ttiw_pilot_run(ttiw_pilot *pilot, const ttiw_numerics *numerics, bool as_the_job, float **gather);
 

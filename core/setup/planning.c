@@ -52,7 +52,7 @@ static ttiw_status read_spacing(const ttiw_setup *setup, double spacing[3])
     return TTIW_OK;
 }
 
-/* So that backends, whose round-off differs, report the same. */
+/* Rounding lets backends, whose round-off differs, report the same figure. */
 static double two_digits_up(double value)
 {
     const double scale = pow(10, 1 - floor(log10(value)));
@@ -93,7 +93,7 @@ static void list_limiting_keys(const ttiw_settings *settings, char *text, size_t
             ttiw_append_name(text, size, keys[k]->name);
 }
 
-static void find_a_way(const ttiw_setup *setup, char *way, size_t size)
+static void suggest_a_way_out(const ttiw_setup *setup, char *way, size_t size)
 {
     const double *spacing = setup->medium.mesh.spacing;
     char keys[160];
@@ -128,7 +128,7 @@ void ttiw_warn_of_shortfall(const ttiw_setup *setup)
     if (setup->estimate.outcome == TTIW_MET)
         return;
     char way[256];
-    find_a_way(setup, way, sizeof way);
+    suggest_a_way_out(setup, way, sizeof way);
     ttiw_log(setup->ctx, TTIW_LOG_WARNING,
              "solver.accuracy asks for %g%%, but expect an error of about %g%% in the traces. %s", 100 * accuracy.value,
              100 * setup->estimate.error, way);
@@ -142,7 +142,7 @@ ttiw_status ttiw_plan_numerics(ttiw_setup *setup, const ttiw_decision *earlier)
     ttiw_decision decision = {.inputs = hash_inputs(setup)};
     ttiw_binding backend = {0};
     ttiw_abilities abilities = {0};
-    if (asked && !setup->processes.away_from_leader) { /* The mesh must fit in the decider's share of its device. */
+    if (asked && !setup->processes.away_from_leader) { /* The mesh must fit in rank 0's share of its device. */
         TTIW_TRY(ttiw_find_abilities(setup->ctx, setup, &backend, &abilities));
         TTIW_TRY(ttiw_count_sharers(&backend, &setup->processes));
     }

@@ -29,11 +29,12 @@ static const double next_orders[2] = {5, 3.5}, last_orders[2] = {3.5, 2.5};
 /* Another trial must promise a mesh that costs at most this share of the best so far. A small job repays less. */
 #define WORTH_A_TRIAL 0.8
 #define WORTH_A_TRIAL_FOR_LITTLE 0.5
-#define AIM_AFTER_A_MISS 0.93 /* Times as much, so that noise cannot keep the trials just short. */
-#define WORTH_EXPONENT 0.15   /* Out of reach of the accuracy, twice the work must take a tenth off the error. */
+#define AIM_AFTER_A_MISS 0.93 /* Lowers the aim, so that noise cannot keep the trials just short. */
+#define WORTH_EXPONENT 0.15   /* If the accuracy is out of reach, twice the work must take a tenth off the error. */
 
 enum { MOST_WIDENINGS = 3, FEW_SHOTS = 20 };
 
+/* A pair of spacings, with its error as measured or predicted. */
 typedef struct pick {
     double spacing[2], error, cost; /* The cost is 0 if there is no pick. */
     double layer_error;
@@ -86,12 +87,15 @@ static pick pick_at(const search *s, const double spacing[2], double error)
         {spacing[0], spacing[1]}, error, ttiw_cost_of(&s->candidates, spacing), s->candidates.numerics.layer.error};
 }
 
-static double price_of(const pick *p)
+static double error_for_cost(const pick *p)
 {
     return p->error * pow(p->cost, WORTH_EXPONENT);
 }
 
-/* Within the goal, the cheaper is better. Next comes any that meets the accuracy, and last the better buy. */
+/*
+ * Of two picks within the goal, the cheaper is better. Otherwise the more accurate is, if it meets the accuracy. If
+ * neither does, the error is weighed against the cost.
+ */
 static bool is_better(const search *s, const pick *one, const pick *other, double goal)
 {
     if (other->cost == 0)
@@ -100,7 +104,7 @@ static bool is_better(const search *s, const pick *one, const pick *other, doubl
         return one->cost < other->cost;
     if (one->error <= s->accuracy || other->error <= s->accuracy)
         return one->error < other->error;
-    return price_of(one) < price_of(other);
+    return error_for_cost(one) < error_for_cost(other);
 }
 
 static pick best_trial(const search *s, bool allowed_only)
@@ -151,7 +155,7 @@ static bool is_worth_a_trial(const search *s, const pick *next)
         return next->cost > 0;
     if (best.error <= ENOUGH * s->accuracy)
         return next->error <= s->aim && next->cost < share * best.cost;
-    return next->error <= s->accuracy || price_of(next) < pow(share, WORTH_EXPONENT) * price_of(&best);
+    return next->error <= s->accuracy || error_for_cost(next) < pow(share, WORTH_EXPONENT) * error_for_cost(&best);
 }
 
 /* A layer that the job leaves open is thickened, and should then keep to its share. Other such errors stay. */

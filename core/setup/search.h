@@ -5,8 +5,8 @@
 #include "setup/setup.h"
 
 /*
- * `numerics` has everything that the job fixes, and zeros for a spacing that it leaves open. The set-up's mesh is
- * spoilt.
+ * `numerics` has everything that the job fixes, and zeros for a spacing that it leaves open. The search tries other
+ * meshes in the set-up, so lay the chosen one out afterwards.
  */
 ttiw_status ttiw_search_numerics(ttiw_setup *setup, ttiw_binding *backend, ttiw_numerics *numerics,
                                  ttiw_estimate *estimate);

@@ -1,7 +1,4 @@
-/*
- * A vertical section of the model through one shot, with that shot moved onto it: a 2-D job that stands for the real
- * one.
- */
+/* A vertical section of the model, with one shot moved onto it: a 2-D job that stands for the real one. */
 #ifndef TTIW_SECTION_H
 #define TTIW_SECTION_H
 

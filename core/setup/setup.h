@@ -45,7 +45,7 @@ typedef struct ttiw_setup {
     ttiw_scan scan;
     ttiw_numerics numerics;
     ttiw_subgrid whole;
-    ttiw_method method; /* All but its stable limit. */
+    ttiw_method method; /* Except its stable limit, which follows updates. */
     ttiw_binding backend;
 
     ttiw_estimate estimate;
@@ -53,7 +53,7 @@ typedef struct ttiw_setup {
 
     /* These follow updates. */
     bool updated;       /* Then the estimate is no longer of this model and wavelet. */
-    ttiw_medium medium; /* All but its mesh. */
+    ttiw_medium medium; /* Except its mesh, which stays. */
     ttiw_extremes extremes;
     ttiw_assessment assessment;
     int64_t device_bytes;
@@ -94,7 +94,7 @@ static inline bool ttiw_has_aperture(const ttiw_setup *setup)
 ttiw_status ttiw_lay_out_mesh(ttiw_setup *setup, const ttiw_numerics *numerics);
 /* Averages the model as it now is onto the mesh, and finds the longest stable step. */
 ttiw_status ttiw_fill_mesh(ttiw_setup *setup, double *limit);
-/* How long before time zero the earliest of them begins. */
+/* How long before time zero the earliest source begins. */
 double ttiw_lead_of_sources(const ttiw_setup *setup);
 /* From the method's stable limit, unless dt is above 0. */
 ttiw_status ttiw_settle_time(ttiw_setup *setup, double dt);

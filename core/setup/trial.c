@@ -68,8 +68,9 @@ static ttiw_status update_reference(ttiw_judge *judge, const ttiw_numerics *nume
 }
 
 /*
- * Each change from one gather to the next is one part of the error. The reference has errors of its own, which are
- * taken, as Richardson did, to have the same shapes as the changes of spacing, and to be smaller by a power.
+ * Each change from one gather to the next is one part of the error. The reference has errors of its own. As in
+ * Richardson extrapolation, those are taken to have the same shapes as the changes of spacing, and to be smaller by a
+ * power of the spacings' ratio.
  */
 static void add_up_section(const ttiw_judge *judge, int section, const float *same_mesh, ttiw_trial *trial)
 {

@@ -19,7 +19,7 @@ typedef struct ttiw_trial {
     double other;
 } ttiw_trial;
 
-/* Set the first three members, and zero the rest. */
+/* Holds the gathers that trials are measured against. Set the first three members, and zero the rest. */
 typedef struct ttiw_judge {
     ttiw_pilot *pilot;
     double wavelength; /* The shortest. */

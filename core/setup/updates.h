@@ -4,9 +4,7 @@
 
 #include "setup/setup.h"
 
-/*
- * Arrays for the parameters on the model's grid, and for the wavelet. One that takes no part has no data.
- */
+/* Arrays for the parameters on the model's grid, and for the wavelet. One that takes no part has no data. */
 typedef struct ttiw_parameter_views {
     ttiw_view model[TTIW_UPDATABLE], wavelet;
 } ttiw_parameter_views;

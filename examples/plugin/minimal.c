@@ -10,7 +10,7 @@
 
 #include <ttiwave/plugin.h>
 
-#define EACH_NODE(node, box)                                                                                           \
+#define FOR_EACH_NODE(node, box)                                                                                       \
     for (int64_t node[3] = {(box)->lo[0]}; (node)[0] < (box)->hi[0]; (node)[0]++)                                      \
         for ((node)[1] = (box)->lo[1]; (node)[1] < (box)->hi[1]; (node)[1]++)                                          \
             for ((node)[2] = (box)->lo[2]; (node)[2] < (box)->hi[2]; (node)[2]++)
@@ -94,8 +94,7 @@ static ttiw_status create(const ttiw_host *host, const ttiw_problem *problem, tt
 
 static ttiw_status write_model(ttiw_plan *plan, const ttiw_box *box, const ttiw_view *const *properties)
 {
-    EACH_NODE(node, box)
-    {
+    FOR_EACH_NODE(node, box) {
         double v[TTIW_PROPERTY_COUNT], dt = plan->problem.dt;
         for (int k = 0; k < TTIW_PROPERTY_COUNT; k++)
             v[k] = ttiw_view_get(properties[k], IN_VIEW(node, box));
@@ -115,17 +114,17 @@ static ttiw_status write_model(ttiw_plan *plan, const ttiw_box *box, const ttiw_
 
 static ttiw_status write_box(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *from)
 {
-    EACH_NODE(node, &transfer->box)
-    field_of(plan, transfer->state, transfer->field)[index_of(plan, node)] =
-        (float)ttiw_view_get(from, IN_VIEW(node, &transfer->box));
+    FOR_EACH_NODE(node, &transfer->box)
+        field_of(plan, transfer->state, transfer->field)[index_of(plan, node)] =
+            (float)ttiw_view_get(from, IN_VIEW(node, &transfer->box));
     return TTIW_OK;
 }
 
 static ttiw_status read_box(ttiw_plan *plan, const ttiw_transfer *transfer, const ttiw_view *to)
 {
-    EACH_NODE(node, &transfer->box)
-    ttiw_view_set(to, IN_VIEW(node, &transfer->box),
-                  field_of(plan, transfer->state, transfer->field)[index_of(plan, node)]);
+    FOR_EACH_NODE(node, &transfer->box)
+        ttiw_view_set(to, IN_VIEW(node, &transfer->box),
+                      field_of(plan, transfer->state, transfer->field)[index_of(plan, node)]);
     return TTIW_OK;
 }
 
@@ -155,8 +154,7 @@ static float difference(const ttiw_plan *plan, const float *array, const int64_t
 
 static void store_fluxes(ttiw_plan *plan, int32_t state, const ttiw_box *box)
 {
-    EACH_NODE(node, box)
-    {
+    FOR_EACH_NODE(node, box) {
         const medium *m = &plan->media[index_of(plan, node)];
         float gradient[2][3], along[2] = {0, 0};
         for (int k = 0; k < 6; k++)
@@ -171,8 +169,7 @@ static void store_fluxes(ttiw_plan *plan, int32_t state, const ttiw_box *box)
 
 static void update(ttiw_plan *plan, int32_t state, const ttiw_box *box)
 {
-    EACH_NODE(node, box)
-    {
+    FOR_EACH_NODE(node, box) {
         int64_t at = index_of(plan, node);
         const medium *m = &plan->media[at];
         for (int u = 0; u < 2; u++) {

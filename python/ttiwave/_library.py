@@ -203,7 +203,7 @@ def pointers_to(things: Sequence[Any]) -> Any:
 
 
 def clamped(number: int, bits: int = 64) -> int:
-    """ctypes would wrap an integer that is too large round, where the library refuses this one."""
+    """The nearest integer that fits, for the library to refuse. ctypes would silently keep only the low bits."""
     return max(-(1 << bits - 1), min(operator.index(number), (1 << bits - 1) - 1))
 
 
@@ -211,18 +211,22 @@ def _load() -> ctypes.CDLL:
     """TTIWAVE_LIBRARY names another libttiwave.so, such as a build tree's."""
     loaded = ctypes.CDLL(os.environ.get("TTIWAVE_LIBRARY") or str(Path(__file__).with_name("libttiwave.so")))
     pointer, text, status = c_void_p, c_char_p, c_int32
+    # The result and then the arguments, in the order of the header.
     signatures: dict[str, list[Any]] = {
         "version": [text],
         "context_create": [status, pointer],
         "context_destroy": [None, pointer],
         "context_message": [text, pointer],
         "context_set_log": [None, pointer, LogCallback, pointer],
+        "context_set_progress": [None, pointer, ProgressCallback, pointer],
         "context_set_cancelled": [None, pointer, c_int32],
         "job_create": [status, pointer, pointer],
         "job_destroy": [None, pointer],
         "job_load": [status, pointer, text],
         "job_set": [status, pointer, text, text],
         "job_set_array": [status, pointer, text, pointer],
+        "key_describe": [c_int32, c_int64, pointer],
+        "job_list_backends": [status, pointer, BackendCallback, pointer],
         "solver_create": [status, pointer, pointer],
         "solver_create_migration": [status, pointer, pointer],
         "solver_create_inversion": [status, pointer, pointer],
@@ -231,21 +235,8 @@ def _load() -> ctypes.CDLL:
         "solver_receiver_count": [status, pointer, c_int64, pointer],
         "solver_model_shot": [status, pointer, c_int64, pointer],
         "solver_run": [status, pointer],
-        "solver_statistics": [status, pointer, pointer],
-        "solver_get_parameters": [status, pointer, pointer],
-        "solver_set_parameters": [status, pointer, pointer],
-        "solver_born_shot": [status, pointer, c_int64, pointer, pointer],
-        "solver_adjoint_shot": [status, pointer, c_int64, pointer, pointer],
-        "solver_gradient_shot": [status, pointer, c_int64, pointer, ResidualCallback, pointer, pointer],
-        "solver_illuminate_shot": [status, pointer, c_int64, pointer],
-        "solver_describe_iteration": [c_int32, pointer, c_int64, pointer],
-        "context_set_progress": [None, pointer, ProgressCallback, pointer],
-        "key_describe": [c_int32, c_int64, pointer],
-        "job_list_backends": [status, pointer, BackendCallback, pointer],
-        "solver_create_shared": [status, pointer, pointer, pointer],
         "solver_set_shot": [status, pointer, c_int64, pointer],
         "solver_model_snapshots": [status, pointer, c_int64, pointer, SnapshotCallback, pointer],
-        "solver_model_and_keep": [status, pointer, c_int64, pointer, pointer, c_uint32],
         "solver_begin_shot": [status, pointer, c_int64, pointer],
         "solver_describe_shot_in_hand": [status, pointer, pointer],
         "solver_node_position": [status, pointer, pointer, pointer],
@@ -256,14 +247,24 @@ def _load() -> ctypes.CDLL:
         "solver_save_state": [status, pointer, c_int32],
         "solver_restore_state": [status, pointer, c_int32],
         "solver_read_traces": [status, pointer, pointer],
-        "read_volume": [status, pointer, text, pointer, pointer],
-        "write_volume": [status, pointer, text, pointer, pointer],
-        "shot_records_write": [status, pointer, text, c_int64, pointer, pointer, pointer],
+        "solver_create_shared": [status, pointer, pointer, pointer],
+        "solver_get_parameters": [status, pointer, pointer],
+        "solver_set_parameters": [status, pointer, pointer],
+        "solver_born_shot": [status, pointer, c_int64, pointer, pointer],
+        "solver_adjoint_shot": [status, pointer, c_int64, pointer, pointer],
+        "solver_model_and_keep": [status, pointer, c_int64, pointer, pointer, c_uint32],
+        "solver_gradient_shot": [status, pointer, c_int64, pointer, ResidualCallback, pointer, pointer],
+        "solver_illuminate_shot": [status, pointer, c_int64, pointer],
         "misfit": [status, pointer, c_int32, pointer, pointer, pointer, pointer],
+        "solver_describe_iteration": [c_int32, pointer, c_int64, pointer],
+        "solver_statistics": [status, pointer, pointer],
         "shot_records_open": [status, pointer, text, pointer],
         "shot_records_close": [None, pointer],
         "shot_records_describe": [status, pointer, c_int64, pointer],
         "shot_records_read": [status, pointer, c_int64, pointer, pointer],
+        "shot_records_write": [status, pointer, text, c_int64, pointer, pointer, pointer],
+        "read_volume": [status, pointer, text, pointer, pointer],
+        "write_volume": [status, pointer, text, pointer, pointer],
     }
     for name, (result, *arguments) in signatures.items():
         function = getattr(loaded, f"ttiw_{name}")

@@ -52,6 +52,8 @@ def _end_daemon_at_exit() -> None:
 
 
 class Session:
+    """Owns the library's handles. Every use of them goes through `call`, which turns a status into an exception."""
+
     def __init__(self) -> None:
         self.solver, self.records, self.context, self.job = (ctypes.c_void_p() for _ in range(4))
         self._borrowed: dict[str, NDArray[Any]] = {}

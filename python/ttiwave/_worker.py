@@ -1,6 +1,6 @@
 """A thread that makes a call for the main one.
 
-Python handles signals only on the main thread, and only between calls to C. So the main thread lends each call to a
+Python handles signals only on the main thread, and only between calls to C. So the main thread hands each call to a
 worker, and waits where Ctrl-C can reach it. Other threads call the library themselves.
 """
 
