@@ -210,9 +210,7 @@ static ttiw_status choose_named_components(pass *p)
     return TTIW_OK;
 }
 
-/*
- * Unless the job names others, data are the hydrophones' traces. If there are none, one geophone's stand in for them.
- */
+/* Unless the job names components, the data are the hydrophones' traces or, failing those, one kind of geophone's. */
 static ttiw_status choose_kinds(pass *p)
 {
     ttiw_records *records = p->records;
@@ -226,11 +224,10 @@ static ttiw_status choose_kinds(pass *p)
     if (geophones == 0)
         return TTIW_OK;
     if (records->counts[TTIW_PRESSURE_TRACE] > 0) {
-        ttiw_log(
-            records->ctx, TTIW_LOG_WARNING,
-            "%s: %" PRId64
-            " traces are left out, since bytes 29-30 mark them as geophone components; receivers.component chooses",
-            p->path, geophones);
+        ttiw_log(records->ctx, TTIW_LOG_WARNING,
+                 "%s: %" PRId64 " traces are left out, since bytes 29-30 mark them as geophone components; "
+                 "receivers.component chooses",
+                 p->path, geophones);
         return TTIW_OK;
     }
     if (records->counts[most] < geophones)

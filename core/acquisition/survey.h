@@ -1,6 +1,4 @@
-/*
- * The shots to model: which sources fire together, which receivers record them, and where all of them lie in the grid.
- */
+/* The shots to model: which sources fire together, which receivers record them, and where they lie in the grid. */
 #ifndef TTIW_SURVEY_H
 #define TTIW_SURVEY_H
 
@@ -29,7 +27,7 @@ typedef struct ttiw_survey {
     double least[3], greatest[3]; /* Of all positions. */
     uint64_t hashes[2];           /* Of the sources and of the receivers. */
 
-    /* Once the caller has changed any shot, the figures above are only bounds, and the hashes are out of date. */
+    /* Once the caller has changed a shot, only its own figures, the counts and most_receivers are kept up to date. */
     bool changed;
     double highest_frequency; /* Of the shots' own wavelets; 0 if they have none. */
 } ttiw_survey;
@@ -73,8 +71,12 @@ typedef struct ttiw_shot_change {
 ttiw_status ttiw_change_shot(ttiw_survey *survey, int64_t index, const ttiw_shot_change *change);
 void ttiw_own_shot_destroy(ttiw_own_shot *own);
 
-/* Whether any source or receiver is other than of the pressure. */
-bool ttiw_survey_has_motion(const ttiw_survey *survey);
+/* ---- placement.c ---- */
+
+/* The fractional node of a position, if it is in the grid. An axis of one node takes any position. */
+bool ttiw_locate_inside(const ttiw_grid *grid, const double position[3], double node[3]);
+/* The message is `what`, the position, and where the grid lies. */
+ttiw_status ttiw_refuse_outside(ttiw_context *ctx, const ttiw_grid *grid, const char *what, const double position[3]);
 
 /* ---- survey.c ---- */
 
@@ -89,14 +91,13 @@ ttiw_status ttiw_survey_open(ttiw_context *ctx, const ttiw_survey_settings *sett
                              bool free_surface, ttiw_survey *survey);
 void ttiw_survey_release(ttiw_survey *survey);
 
+/* Whether any source or receiver is other than of the pressure. */
+bool ttiw_survey_has_motion(const ttiw_survey *survey);
+
 /* Reads a shot's receivers. Release the geometry even if this fails. */
 ttiw_status ttiw_survey_geometry(const ttiw_survey *survey, const ttiw_shot *shot, ttiw_geometry *geometry);
 void ttiw_geometry_release(ttiw_geometry *geometry);
 #define TTIW_SCOPED_GEOMETRY __attribute__((cleanup(ttiw_geometry_release)))
-
-/* The fractional node of a position, if it is in the grid. An axis of one node takes any position. */
-bool ttiw_locate_inside(const ttiw_grid *grid, const double position[3], double node[3]);
-ttiw_status ttiw_refuse_outside(ttiw_context *ctx, const ttiw_grid *grid, const char *what, const double position[3]);
 
 /* From the first source. */
 static inline double ttiw_distance_to_receiver(const ttiw_geometry *geometry, int64_t receiver)

@@ -6,7 +6,8 @@
 #define ROUND_OFF 1e-9
 
 /*
- * The pressure's filter stays within a domain's halo. An image holds shorter waves, and is read from all domains first.
+ * The pressure's filter is short enough to stay within a domain's halo. An image holds shorter waves and needs a longer
+ * one, so it is first read from all the domains.
  */
 static const int half_lengths[] = {[TTIW_FOR_PRESSURE] = 4, [TTIW_FOR_IMAGE] = 8, [TTIW_FOR_ENERGY] = 1};
 
@@ -82,13 +83,23 @@ void ttiw_held_shape(const ttiw_subgrid *subgrid, int64_t shape[3])
         shape[a] = ttiw_box_length(&held, a);
 }
 
-ttiw_box ttiw_mesh_to_held(const ttiw_subgrid *subgrid, ttiw_box box)
+static ttiw_box shifted_by_held_start(const ttiw_subgrid *subgrid, ttiw_box box, int sign)
 {
     for (int a = 0; a < 3; a++) {
-        box.lo[a] -= ttiw_held_start(subgrid, a);
-        box.hi[a] -= ttiw_held_start(subgrid, a);
+        box.lo[a] += sign * ttiw_held_start(subgrid, a);
+        box.hi[a] += sign * ttiw_held_start(subgrid, a);
     }
     return box;
+}
+
+ttiw_box ttiw_mesh_to_held(const ttiw_subgrid *subgrid, ttiw_box box)
+{
+    return shifted_by_held_start(subgrid, box, -1);
+}
+
+ttiw_box ttiw_held_to_mesh(const ttiw_subgrid *subgrid, ttiw_box box)
+{
+    return shifted_by_held_start(subgrid, box, 1);
 }
 
 int64_t ttiw_node_of_values(const ttiw_subgrid *subgrid, int axis, int64_t held)

@@ -19,8 +19,8 @@ typedef struct ttiw_dataset {
     ttiw_axis axes[5]; /* Slowest first. The last runs along a trace, in seconds or in metres. */
     double rotation;
     bool mirrored;
-    bool gathers; /* Of an image. The axes are place, angle or offset, and depth; a header's shot and channel count the
-                     first two. */
+    /* Image gathers run by place, angle or offset, and depth. Headers count the first two as shot and channel. */
+    bool gathers;
 
     /* For SEG-Y and SU. */
     bool depth, feet, big_endian_su;
@@ -63,6 +63,7 @@ static inline bool ttiw_is_big_endian(const ttiw_dataset *dataset)
 /* Refuses what the format cannot hold. The dataset's strings need last only for the call. */
 ttiw_status ttiw_writer_create(ttiw_context *ctx, const ttiw_dataset *dataset, ttiw_writer *writer);
 void ttiw_writer_release(ttiw_writer *writer);
+#define TTIW_SCOPED_WRITER __attribute__((cleanup(ttiw_writer_release)))
 
 /* Where a trace starts; past the last, the file's size. */
 int64_t ttiw_writer_offset(const ttiw_writer *writer, int64_t trace);

@@ -1,6 +1,4 @@
-/*
- * From sources or receivers to a backend's points. A hydrophone is one point, and other stations are sums of several.
- */
+/* Turns stations into a backend's points. A hydrophone is one point, and other stations are sums of several. */
 #include <stdlib.h>
 
 #include "acquisition/motion.h"
@@ -13,7 +11,7 @@ enum { STATIONS_AT_ONCE = 1024, STATIONS_WORTH_A_THREAD = 128, MOST_POINTS = 2 *
 typedef struct station {
     const double *position;
     ttiw_component component;
-    bool records; /* In the real survey. */
+    bool records; /* Whether it is a receiver in the real survey, which reciprocity may have reversed. */
     int32_t state;
     int count;
     ttiw_point points[MOST_POINTS];
@@ -88,7 +86,7 @@ static void weigh_station(void *argument, int worker, int64_t index)
 /* Adds the waiting stations' points to the list. They are the last before `end`. */
 static ttiw_status weigh_waiting(placing *work, int64_t end, ttiw_placed *placed)
 {
-    const int workers = (int)TTIW_MIN(1 + work->waiting / STATIONS_WORTH_A_THREAD, ttiw_worker_count());
+    const int workers = ttiw_workers_for(work->waiting, STATIONS_WORTH_A_THREAD);
     ttiw_parallel_for(workers, work->waiting, weigh_station, work);
     for (int worker = 0; worker < workers; worker++)
         TTIW_TRY(ttiw_model_status(work->propagator->subgrid.medium->model, work->failures[worker]));

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "setup/abilities.h"
 #include "setup/search.h"
 
@@ -51,7 +52,7 @@ static ttiw_status read_spacing(const ttiw_setup *setup, double spacing[3])
     return TTIW_OK;
 }
 
-/* So that backends, whose round-off differs, report the same. */
+/* Rounding lets backends, whose round-off differs, report the same figure. */
 static double two_digits_up(double value)
 {
     const double scale = pow(10, 1 - floor(log10(value)));
@@ -89,10 +90,10 @@ static void list_limiting_keys(const ttiw_settings *settings, char *text, size_t
     text[0] = '\0';
     for (size_t k = 0; k < TTIW_LENGTH(keys); k++)
         if (ttiw_is_given(keys[k]))
-            snprintf(text + strlen(text), size - strlen(text), "%s%s", text[0] ? ", " : "", keys[k]->name);
+            ttiw_append_name(text, size, keys[k]->name);
 }
 
-static void find_a_way(const ttiw_setup *setup, char *way, size_t size)
+static void suggest_a_way_out(const ttiw_setup *setup, char *way, size_t size)
 {
     const double *spacing = setup->medium.mesh.spacing;
     char keys[160];
@@ -113,8 +114,7 @@ static void find_a_way(const ttiw_setup *setup, char *way, size_t size)
     else
         snprintf(way, size,
                  "No mesh that is allowed and worth its cost does better; go finer with solver.finest_spacing = %.3g "
-                 "or solver.spacing, lower "
-                 "source.frequency, or smooth the model",
+                 "or solver.spacing, lower source.frequency, or smooth the model",
                  fmin(fmin(spacing[0], spacing[2]) / 2, setup->estimate.wavelength / 4));
 }
 
@@ -128,7 +128,7 @@ void ttiw_warn_of_shortfall(const ttiw_setup *setup)
     if (setup->estimate.outcome == TTIW_MET)
         return;
     char way[256];
-    find_a_way(setup, way, sizeof way);
+    suggest_a_way_out(setup, way, sizeof way);
     ttiw_log(setup->ctx, TTIW_LOG_WARNING,
              "solver.accuracy asks for %g%%, but expect an error of about %g%% in the traces. %s", 100 * accuracy.value,
              100 * setup->estimate.error, way);
@@ -142,7 +142,7 @@ ttiw_status ttiw_plan_numerics(ttiw_setup *setup, const ttiw_decision *earlier)
     ttiw_decision decision = {.inputs = hash_inputs(setup)};
     ttiw_binding backend = {0};
     ttiw_abilities abilities = {0};
-    if (asked && !setup->processes.away_from_leader) { /* The mesh must fit in the decider's share of its device. */
+    if (asked && !setup->processes.away_from_leader) { /* The mesh must fit in rank 0's share of its device. */
         TTIW_TRY(ttiw_find_abilities(setup->ctx, setup, &backend, &abilities));
         TTIW_TRY(ttiw_count_sharers(&backend, &setup->processes));
     }
@@ -155,8 +155,7 @@ ttiw_status ttiw_plan_numerics(ttiw_setup *setup, const ttiw_decision *earlier)
     const ttiw_decision *taken = asked ? all : &decision;
     setup->estimate = taken->estimate;
     setup->decided_from = taken->inputs;
-    TTIW_TRY(ttiw_lay_out_mesh(setup, &taken->numerics));
-    return TTIW_OK;
+    return ttiw_lay_out_mesh(setup, &taken->numerics);
 }
 
 ttiw_decision ttiw_decision_of(const ttiw_setup *setup)
