@@ -5,6 +5,7 @@ cli_sources = files(
   'console.c',
   'defaults.c',
   'files/convert.c',
+  'files/image_gathers.c',
   'files/info.c',
   'files/input.c',
   'json.c',

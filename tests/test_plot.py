@@ -231,6 +231,17 @@ def test_image_gathers_stand_side_by_side(name, by, step, places):
         assert shown.value(step * which, depth, panel) == near(1)
 
 
+@pytest.mark.parametrize(("name", "by"), [("a.npy", "angle"), ("a.rsf", "offset"), ("a.sgy", "angle")])
+def test_info_and_convert_tell_image_gathers_from_shots(name, by):
+    found = as_json("info", write_image_gathers(name, curved_events(2)[1], by, 15))
+    assert (found["kind"], found["shape"], found["gather_x"]) == ("image_gathers", [2, 3, 101], [500, 750])
+    assert (found[f"{by}s"], found["depths"]) == ([0, 30], [100, 1350])
+    assert not {"shots", "sample_interval"} & set(found)
+    assert "gathers   2, at x 500 to 750" in ttiwave("info", name).stdout
+    assert as_json("info", name, "--as", "gather")["kind"] == "gather"
+    assert "plain traces" in ttiwave("convert", name, "b.npy").stderr
+
+
 @pytest.mark.unsanitized
 def test_of_many_image_gathers_some_or_one_are_drawn():
     depths, values = curved_events(15)

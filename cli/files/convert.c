@@ -137,7 +137,7 @@ ttiw_status command_convert(const invocation *call)
     const char *path = call->operands[1];
     TTIW_TRY(check_destination(call, path, "npy|rsf|sgy|segy|su|bin|raw|dat|f32"));
     SCOPED_INPUT input in = {0};
-    TTIW_TRY(open_input(call, &in));
+    TTIW_TRY(open_input(call, call->operands[0], flag_text(call, FLAG_KIND), &in));
     if (ttiw_same_file(path, in.stored.file.path))
         return ttiw_refuse(call->ctx, "%s holds the input's data, and would be overwritten; choose another name", path);
     ttiw_dataset dataset = {.format = ttiw_format_of(path), .big_endian_su = in.settings.model.hints.big_endian_su};
@@ -145,10 +145,15 @@ ttiw_status command_convert(const invocation *call)
     const bool regridded = in.settings.model.hints.coordinate_scalar != 0 || grid->spacing.count > 0 ||
                            grid->origin.count > 0 || grid->rotation.stated || ttiw_is_given(grid->mirrored.from);
     bool keeps_headers = in.stored.format == dataset.format && in.segy.file && !regridded;
-    conversion c __attribute__((cleanup(release_conversion))) = {&in, in.kind != KIND_GATHER && !keeps_headers};
+    conversion c __attribute__((cleanup(release_conversion))) = {&in, has_grid(&in) && !keeps_headers};
     TTIW_TRY(c.by_grid ? describe_grid(&in, &dataset) : describe_traces(&in, &dataset));
     dataset.feet = !c.by_grid && in.segy.file && in.segy.metres != 1;
     TTIW_TRY(ttiw_writer_create(call->ctx, &dataset, &c.writer));
+    if (in.kind == KIND_IMAGE_GATHERS)
+        ttiw_log(
+            call->ctx, TTIW_LOG_WARNING,
+            "%s will hold plain traces, without the axes of common-image gathers; migrate writes those in any format",
+            path);
 
     TTIW_SCOPED_DRAFT ttiw_draft draft = {0};
     TTIW_TRY(ttiw_draft_open(call->ctx, path, &draft));
@@ -157,8 +162,8 @@ ttiw_status command_convert(const invocation *call)
     int64_t shape[5];
     for (int a = 0; a < dataset.rank; a++)
         shape[a] = dataset.axes[a].length;
-    note("wrote %s: %" PRId64 " traces of %" PRId64 " samples, read as %s%s", path, c.writer.traces,
-         shape[dataset.rank - 1], in.kind == KIND_SNAPSHOTS ? "" : "a ", input_kind_name(in.kind));
+    note("wrote %s: %" PRId64 " traces of %" PRId64 " samples, read as %s", path, c.writer.traces,
+         shape[dataset.rank - 1], describe_input_kind(in.kind));
     if (has_flag(call, FLAG_JSON)) {
         json out = json_start();
         json_text(&out, "output", path);

@@ -3,11 +3,20 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "files/image_gathers.h"
+
 enum { SAMPLED_TRACES = 499, POLL_TRACES = 1024 };
 
 const char *input_kind_name(input_kind kind)
 {
-    return kind == KIND_MODEL ? "model" : kind == KIND_GATHER ? "gather" : "snapshots";
+    static const char *const names[] = {"model", "gather", "snapshots", "image_gathers"};
+    return names[kind];
+}
+
+const char *describe_input_kind(input_kind kind)
+{
+    static const char *const words[] = {"a model", "a gather", "snapshots", "common-image gathers"};
+    return words[kind];
 }
 
 int64_t count_samples(const input *in)
@@ -161,9 +170,9 @@ ttiw_status load_file_settings(const invocation *call, ttiw_settings *settings)
     return TTIW_OK;
 }
 
-ttiw_status open_input(const invocation *call, input *in)
+ttiw_status open_input(const invocation *call, const char *path, const char *kind, input *in)
 {
-    *in = (input){.ctx = call->ctx, .path = call->operands[0]};
+    *in = (input){.ctx = call->ctx, .path = path};
     TTIW_TRY(load_file_settings(call, &in->settings));
     ttiw_file_hints hints = in->settings.model.hints;
     TTIW_TRY(ttiw_volume_open_stored(in->ctx, in->path, &hints, &in->stored));
@@ -173,15 +182,18 @@ ttiw_status open_input(const invocation *call, input *in)
     in->interval = ttiw_number_or(in->settings.time.sample_interval, in->stored.grid.spacing[last]);
     in->delay = in->stored.grid.origin[last];
 
-    const char *asked = flag_text(call, FLAG_KIND);
-    int kind = asked ? ttiw_find_word("model|gather", asked) : 0;
-    if (kind < 0)
-        return ttiw_refuse(in->ctx, "--as %s: it must be model or gather", asked);
-    in->kind = kind == KIND_GATHER ? KIND_GATHER : in->stored.frames > 0 ? KIND_SNAPSHOTS : KIND_MODEL;
-    if (!asked)
+    if (!has_flag(call, FLAG_KIND) && recognise_image_gathers(in)) {
+        in->kind = KIND_IMAGE_GATHERS;
+        return measure_image_gathers(in);
+    }
+    const int asked = kind ? ttiw_find_word("model|gather", kind) : KIND_MODEL;
+    if (asked < 0)
+        return ttiw_refuse(in->ctx, "--as %s: it must be model or gather", kind);
+    in->kind = asked == KIND_GATHER ? KIND_GATHER : in->stored.frames > 0 ? KIND_SNAPSHOTS : KIND_MODEL;
+    if (!kind)
         TTIW_TRY(guess_kind(in));
     ttiw_status status = in->kind == KIND_GATHER ? TTIW_OK : open_grid(in);
-    if (status != TTIW_ERR_INPUT || asked || !in->segy.file)
+    if (status != TTIW_ERR_INPUT || kind || !in->segy.file)
         return status;
     note("taken as plain traces, since it is no regular volume: %s", ttiw_context_message(in->ctx));
     in->kind = KIND_GATHER;

@@ -151,6 +151,6 @@ ttiw_status read_coverage(const invocation *call, coverage *c)
     if (!is_job_file(path))
         return ttiw_refuse(call->ctx, "--map is for a job, or shot records in SEG-Y or SU; %s has no geometry", path);
     opened_job job __attribute__((cleanup(close_job))) = {0};
-    TTIW_TRY(open_job(call, &job));
+    TTIW_TRY(open_job(call, path, &job));
     return cover(call, &job.setup.survey, c);
 }

@@ -5,10 +5,10 @@ bool is_job_file(const char *path)
     return ttiw_has_extension(path, "ini|cfg|job");
 }
 
-ttiw_status open_job(const invocation *call, opened_job *job)
+ttiw_status open_job(const invocation *call, const char *path, opened_job *job)
 {
     ttiw_settings *settings = &job->settings;
-    TTIW_TRY(load_settings(call, call->operands[0], settings));
+    TTIW_TRY(load_settings(call, path, settings));
     /* A job that only migrates has its geometry in its records. */
     if (settings->survey.sources.form == TTIW_NO_STATIONS && settings->migration.data.path)
         TTIW_TRY(ttiw_workflows[TTIW_MIGRATION]->adapt(call->ctx, settings));

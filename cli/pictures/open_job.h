@@ -11,8 +11,8 @@ typedef struct opened_job {
 
 bool is_job_file(const char *path);
 
-/* Opens the first operand. The struct must stay where it is. Close it even if this fails. */
-ttiw_status open_job(const invocation *call, opened_job *job);
+/* The struct must stay where it is. Close it even if this fails. */
+ttiw_status open_job(const invocation *call, const char *path, opened_job *job);
 void close_job(opened_job *job);
 
 /* The shot that --shot numbers, or the first. */

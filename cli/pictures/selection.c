@@ -5,48 +5,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void read_as(invocation *call, const char *kind)
-{
-    call->flags[FLAG_KIND].count = kind != NULL;
-    call->flags[FLAG_KIND].values[0][0] = kind;
-}
-
 /* An image swings about zero as traces do, but the labels of an RSF file tell the two apart. */
 static bool has_labels_of_a_volume(const input *in)
 {
     return in->stored.format == TTIW_RSF && ttiw_find_word("xz|xyz", in->stored.axes) >= 0;
 }
 
-static ttiw_status open_lone_file(invocation *call, const char *kind, selection *out)
+static ttiw_status open_lone_file(const invocation *call, const char *kind, selection *out)
 {
-    if (!has_flag(call, FLAG_KIND) && holds_image_gathers(call->ctx, out->path, &out->gathers)) {
-        out->holds = HOLDS_IMAGE_GATHERS;
-        read_as(call, "gather");
-        return open_input(call, &out->in);
-    }
-    read_as(call, kind);
-    TTIW_TRY(open_input(call, &out->in));
+    static const contents holds[] = {[KIND_MODEL] = HOLDS_VOLUME,
+                                     [KIND_GATHER] = HOLDS_SHOTS,
+                                     [KIND_SNAPSHOTS] = HOLDS_SNAPSHOTS,
+                                     [KIND_IMAGE_GATHERS] = HOLDS_IMAGE_GATHERS};
+    TTIW_TRY(open_input(call, out->path, kind, &out->in));
     if (!kind && !has_flag(call, FLAG_SHOT) && out->in.kind == KIND_GATHER && has_labels_of_a_volume(&out->in)) {
         close_input(&out->in);
-        read_as(call, "model");
-        TTIW_TRY(open_input(call, &out->in));
+        TTIW_TRY(open_input(call, out->path, "model", &out->in));
     }
-    out->holds = out->in.kind == KIND_GATHER      ? HOLDS_SHOTS
-                 : out->in.kind == KIND_SNAPSHOTS ? HOLDS_SNAPSHOTS
-                                                  : HOLDS_VOLUME;
+    out->holds = holds[out->in.kind];
     out->grid = out->in.model.grid;
     return TTIW_OK;
 }
 
 ttiw_status open_selection(const invocation *call, const char *path, const char *kind, selection *out)
 {
-    invocation about_it = *call;
-    about_it.operands[0] = path;
     *out = (selection){.ctx = call->ctx, .path = path, .holds = HOLDS_JOB, .layout.panels = 1};
     add_to_title(&out->layout.text, "%.80s", basename(path));
     if (!is_job_file(path))
-        return open_lone_file(&about_it, kind, out);
-    TTIW_TRY(open_job(&about_it, &out->job));
+        return open_lone_file(call, kind, out);
+    TTIW_TRY(open_job(call, path, &out->job));
     out->grid = out->job.setup.model.grid;
     return ttiw_model_scan(&out->job.setup.model, &out->job.setup.scan);
 }

@@ -14,12 +14,6 @@ typedef struct slicing {
     int64_t node;
 } slicing;
 
-/* What the header of a .npy or RSF file says of its common-image gathers. SEG-Y has the numbers in each trace. */
-typedef struct gather_axes {
-    bool by_angle, along_x;
-    double origin[3], step[3]; /* Of the places, the bins and the depths. */
-} gather_axes;
-
 typedef struct selection {
     ttiw_context *ctx;
     const char *path;
@@ -42,7 +36,6 @@ typedef struct selection {
     /* Of shots or image gathers. */
     int64_t *traces;     /* Where each trace of the shot is in the file, or the first of each gather. */
     trace_place *places; /* Of a shot's traces, if they have headers. */
-    gather_axes gathers;
 } selection;
 
 static inline bool is_gridded(const selection *from)
@@ -53,8 +46,8 @@ static inline bool is_gridded(const selection *from)
 /* ---- selection.c ---- */
 
 /*
- * Opens a file, and finds what it holds. `kind` is as for --as, and if it is NULL the file is left to say. The struct
- * must stay where it is. Close it even if this fails.
+ * Opens a file, and finds what it holds. `kind` is as for open_input. The struct must stay where it is. Close it even
+ * if this fails.
  */
 ttiw_status open_selection(const invocation *call, const char *path, const char *kind, selection *out);
 void close_selection(selection *from);
@@ -90,8 +83,6 @@ ttiw_status select_shot(const invocation *call, selection *from);
 
 /* ---- select_image_gathers.c ---- */
 
-/* Looks in a file's header for what marks it as common-image gathers. */
-bool holds_image_gathers(ttiw_context *ctx, const char *path, gather_axes *axes);
 ttiw_status select_image_gathers(const invocation *call, selection *from);
 
 /* ---- across.c ---- */
