@@ -6,12 +6,14 @@ import json
 import os
 import re
 import shutil
+import signal
+import subprocess
 from datetime import datetime, timezone
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import BUILD, as_json, refusal, require, ttiwave, write_job
+from support import BUILD, COMMAND, as_json, refusal, require, ttiwave, write_job
 
 PLUGINS = f"solver.plugin_path={BUILD / 'tests/plugins'}"
 TINY = ["-d", 6, 5, 7, PLUGINS]
@@ -109,6 +111,26 @@ def test_a_value_that_the_backend_refuses_loses_only_its_own_row():
 def test_the_table_has_all_of_a_compilers_log():
     save("saved.json", row(), row("opencl", status="error", message="a.cl did not compile:\na.cl:3: expected ';'"))
     assert "a.cl:3: expected ';'" in ttiwave("report", "saved.json", status=1).stdout
+
+
+def test_control_characters_in_saved_results_do_not_reach_the_terminal():
+    save("saved.json", row(device="H100\x1b[2J"), row("hip", status="error", message="a\x07\u009b"))
+    table = ttiwave("report", "saved.json", status=1).stdout
+    assert "H100?[2J" in table and table.replace("\n", "").isprintable()
+
+
+def test_a_stopped_comparison_saves_its_finished_rows_beside_the_earlier_results():
+    """The second row would take over a quarter of an hour."""
+    earlier = Path(save("saved.json", row())).read_text()
+    arguments = [*TINY, "-tn", 1000, "--repeats", 1, "-b", "timed", "--sweep", "delay=0,1000", "--save", "saved.json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([COMMAND, "compare", *map(str, arguments)], **pipes) as process:
+        next(line for line in process.stderr if line.startswith("timed delay=0 "))
+        process.send_signal(signal.SIGINT)
+        table, messages = process.communicate()
+    assert process.returncode == 1 and "delay=0" in table and "saved.stopped.json" in messages
+    (kept,) = as_json("report", "saved.stopped.json")["results"]
+    assert (kept["variant"], kept["status"]) == ("delay=0", "ok") and Path("saved.json").read_text() == earlier
 
 
 def test_a_named_device_is_the_only_one():

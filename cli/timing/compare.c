@@ -310,14 +310,6 @@ static ttiw_status time_rows(contest *c)
     return c->bad_input[0] && !any_timed ? ttiw_refuse(c->call->ctx, "%s", c->bad_input) : TTIW_OK;
 }
 
-/* The files are left as they were, since a part of the rows must not replace a whole earlier comparison. */
-static void show_finished_rows(contest *c)
-{
-    release_result(&c->results.rows[--c->results.count]);
-    if (c->results.count > 0 && !has_flag(c->call, FLAG_JSON) && rank(c->call->ctx, &c->results) == TTIW_OK)
-        print_table(stdout, &c->results);
-}
-
 ttiw_status command_compare(const invocation *call)
 {
     if (call->processes.world)
@@ -332,8 +324,10 @@ ttiw_status command_compare(const invocation *call)
     TTIW_TRY(read_baseline(call, &saved));
     TTIW_TRY(choose_variants(&c));
     const ttiw_status status = time_rows(&c);
-    if (status == TTIW_ERR_CANCELLED)
-        show_finished_rows(&c);
+    if (status == TTIW_ERR_CANCELLED && c.results.count > 1) {
+        release_result(&c.results.rows[--c.results.count]); /* The row that was cut short. */
+        return publish_stopped(call, &c.results);
+    }
     TTIW_TRY(status);
     return publish(call, &c.results, &saved);
 }

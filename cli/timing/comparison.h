@@ -58,6 +58,8 @@ ttiw_status baseline_status(ttiw_context *ctx, const baseline *b, const comparis
 ttiw_status check_outputs(const invocation *call);
 /* Ranks the rows, shows them in each form that the flags ask for, and returns the command's status. */
 ttiw_status publish(const invocation *call, comparison *c, const baseline *b);
+/* Shows and saves the rows that finished before a signal, and returns the command's status. */
+ttiw_status publish_stopped(const invocation *call, comparison *c);
 
 /* ---- columns.c ---- */
 

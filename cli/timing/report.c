@@ -36,10 +36,12 @@ static void print_json(FILE *out, const comparison *c)
     put_comparison(json_start_in(out), c);
 }
 
+typedef void printer(FILE *out, const comparison *c);
+
 static const struct output {
     flag flag;
     const char *extensions;
-    void (*print)(FILE *out, const comparison *c);
+    printer *print;
 } outputs[] = {{FLAG_SAVE, "json", print_json},
                {FLAG_CSV, "csv", print_csv},
                {FLAG_HTML, "html|htm", print_html},
@@ -67,20 +69,54 @@ ttiw_status check_outputs(const invocation *call)
     return has_flag(call, FLAG_CHART) ? require_pictures(call->ctx) : TTIW_OK;
 }
 
+typedef struct printing {
+    printer *print;
+    const comparison *c;
+} printing;
+
+static void run_printer(const void *what, FILE *out)
+{
+    const printing *p = what;
+    p->print(out, p->c);
+}
+
+static ttiw_status write_text(ttiw_context *ctx, printer *print, const comparison *c, const char *path)
+{
+    TTIW_SCOPED char *text = ttiw_printed(run_printer, &(printing){print, c});
+    return text ? ttiw_write_whole_file(ctx, path, text, strlen(text)) : ttiw_out_of_memory(ctx);
+}
+
 static ttiw_status write_output(ttiw_context *ctx, const struct output *output, const comparison *c, const char *path)
 {
 #if TTIW_HAS_CAIRO
     if (output->flag == FLAG_CHART)
         return draw_chart(ctx, c, path);
 #endif
-    TTIW_SCOPED char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
+    return write_text(ctx, output->print, c, path);
+}
+
+/* Saved results may come from anywhere, so their control characters must not reach the terminal. */
+static ttiw_status show_table(ttiw_context *ctx, const comparison *c)
+{
+    TTIW_SCOPED char *text = ttiw_printed(run_printer, &(printing){print_table, c});
+    if (!text)
         return ttiw_out_of_memory(ctx);
-    output->print(out, c);
-    const bool failed = ferror(out);
-    return fclose(out) == 0 && !failed ? ttiw_write_whole_file(ctx, path, text, size) : ttiw_out_of_memory(ctx);
+    fputs(ttiw_mask_controls(text), stdout);
+    return TTIW_OK;
+}
+
+ttiw_status publish_stopped(const invocation *call, comparison *c)
+{
+    TTIW_TRY(rank(call->ctx, c));
+    if (!has_flag(call, FLAG_JSON))
+        TTIW_TRY(show_table(call->ctx, c));
+    const char *whole = flag_text(call, FLAG_SAVE);
+    if (!whole)
+        return TTIW_ERR_CANCELLED;
+    /* They get a name of their own, since a part of the rows must not replace a whole earlier comparison. */
+    TTIW_SCOPED char *path = ttiw_name_beside(whole, "stopped");
+    TTIW_TRY(path ? write_text(call->ctx, print_json, c, path) : ttiw_out_of_memory(call->ctx));
+    return ttiw_fail(call->ctx, TTIW_ERR_CANCELLED, "stopped; the rows that finished are saved in %s", path);
 }
 
 ttiw_status publish(const invocation *call, comparison *c, const baseline *b)
@@ -90,7 +126,7 @@ ttiw_status publish(const invocation *call, comparison *c, const baseline *b)
     if (has_flag(call, FLAG_JSON))
         put_comparison(json_start(), c);
     else
-        print_table(stdout, c);
+        TTIW_TRY(show_table(call->ctx, c));
     for (size_t k = 0; k < TTIW_LENGTH(outputs); k++) {
         const char *path = flag_text(call, outputs[k].flag);
         if (path && write_output(call->ctx, &outputs[k], c, path) != TTIW_OK)
