@@ -20,32 +20,32 @@
     X(STEPS, "--steps", "-tn", "STEPS", "steps to time (200, or as many as last from 0.25 to 3 s)") \
     X(ORDER, "--order", "-so", "ORDER", "the same as solver.order=ORDER; compare takes several") \
     X(SCHEME, "--scheme", NULL, "NAME", "the same as solver.scheme=NAME; compare takes several") \
-    X(REPEATS, "--repeats", NULL, "COUNT", "timed runs, of which the median counts (bench 1, compare 3)") \
+    X(REPEATS, "--repeats", NULL, "COUNT", "how many runs to time; the median counts (bench 1, compare 3)") \
     X(TIMEOUT, "--timeout", NULL, "SECONDS", "give up on a backend that makes no progress for this long (120)") \
-    X(SWEEP, "--sweep", NULL, "KEY=A,B,C", "a row for each value of a job's key, or of a backend's option") \
+    X(SWEEP, "--sweep", NULL, "KEY=A,B,C", "add a row for each value of a job's key, or of a backend's option") \
     X(BASELINE, "--baseline", NULL, "FILE.json", "fail if a row is slower than in these saved results") \
-    X(TOLERANCE, "--tolerance", NULL, "PERCENT", "of its speed, that a row may lose against the baseline (10)") \
+    X(TOLERANCE, "--tolerance", NULL, "PERCENT", "how much of its speed a row may lose against the baseline (10)") \
     X(SAVE, "--save", NULL, "FILE.json", "also write the results as JSON, for report and --baseline") \
     X(HTML, "--html", NULL, "FILE.html", "also write one page with the tables, charts and rooflines") \
     X(CSV, "--csv", NULL, "FILE", "also write the table as CSV") \
     X(CHART, "--chart", NULL, "FILE.png", "also draw the rates, or a job's times, as bars") \
-    X(QUICK, "--quick", NULL, "", "only a few small cases, for emulators and race detectors") \
-    X(ONLY, "--only", NULL, "CHECK", "only the check of this name, and those that it builds on") \
+    X(QUICK, "--quick", NULL, "", "run only a few small cases, for emulators and race detectors") \
+    X(ONLY, "--only", NULL, "CHECK", "run only the check of this name, and those that it builds on") \
     X(FROM, "--from", NULL, "BACKEND", "what to copy: minimal, openmp, cuda, hip, opencl or openacc (minimal)") \
     X(OUTPUT, "--output", "-o", "FILE.png", "the picture to write") \
-    X(SHOT, "--shot", NULL, "N", "the shot of this number, or where there are none the Nth (the first)") \
+    X(SHOT, "--shot", NULL, "N", "the shot with this number, or the Nth if shots have no numbers (the first)") \
     X(FRAME, "--frame", NULL, "N", "the Nth snapshot in the file, from 0 (the middle one)") \
-    X(SLICE, "--slice", NULL, "AXIS=METRES", "of a 3-D volume, such as y=1200 or z=500 (the middle of y)") \
-    X(PROPERTY, "--property", NULL, "NAME", "of a job's model: vp, density, epsilon, delta, tilt... (vp)") \
-    X(KIND, "--as", NULL, "KIND", "model or gather, if the guess is wrong") \
-    X(CLIP, "--clip", NULL, "PERCENTILE", "of the magnitudes, at which the colours end (99)") \
-    X(GAIN, "--gain", NULL, "GAIN", "a power of time or depth, such as 2, or agc, or agc=WINDOW (none)") \
+    X(SLICE, "--slice", NULL, "AXIS=METRES", "where to cut a 3-D volume, such as y=1200 or z=500 (the middle of y)") \
+    X(PROPERTY, "--property", NULL, "NAME", "what to draw of a job's model: vp, density, epsilon, delta, tilt... (vp)") \
+    X(KIND, "--as", NULL, "KIND", "read the file as a model or as a gather, if the guess is wrong") \
+    X(CLIP, "--clip", NULL, "PERCENTILE", "end the colour scale so that this percentage of the values lies within it (99)") \
+    X(GAIN, "--gain", NULL, "GAIN", "multiply by a power of time or depth, such as 2; or agc, or agc=WINDOW (none)") \
     X(COLOURS, "--colours", NULL, "NAME", "grey, seismic or viridis (grey for traces and images)") \
     X(WIGGLE, "--wiggle", NULL, "", "draw each trace as a line, with its peaks filled") \
-    X(ACROSS, "--across", NULL, "AXIS", "of a shot's gather: trace, offset, depth, x or y (whichever varies evenly)") \
+    X(ACROSS, "--across", NULL, "AXIS", "a gather's horizontal axis: trace, offset, depth, x or y (whichever varies evenly)") \
     X(OVER, "--over", NULL, "FILE", "draw an image over this velocity model, a volume or a job") \
     X(MINUS, "--minus", NULL, "FILE", "draw the difference from this file") \
-    X(PLACE, "--place", NULL, "N", "only the Nth of a file's image gathers, from 1 (several, side by side)") \
+    X(PLACE, "--place", NULL, "N", "draw only the Nth of a file's image gathers, from 1 (several, side by side)") \
     X(MAP, "--map", NULL, "", "draw the sources, receivers and fold of a job or of shot records from above")
 // clang-format on
 

@@ -21,7 +21,7 @@ static const command commands[] = {
     {"invert", "JOB.ini", "Find the model, or the reflectivity, that fits shot records", command_invert, 1, 1, SOLVING},
     {"check", "JOB.ini", "Validate a job, and show what it resolves to; run nothing", command_check, 1, 1, SOLVING},
     {"bench", "", "Time the standard benchmark, and check its result", command_bench, 0, 0, TIMING},
-    {"compare", "[JOB.ini]", "Every usable backend on the same work: speed and agreement", command_compare, 0, 1,
+    {"compare", "[JOB.ini]", "Time every usable backend on the same work, and check its result", command_compare, 0, 1,
      TIMING | BIT(TIMEOUT) | BIT(SWEEP) | REPORTING},
     {"report", "FILE...", "Merge saved results of compare or bench, and show or check them", command_report, 1,
      MOST_REPEATED, COMMON | REPORTING},
@@ -31,7 +31,7 @@ static const command commands[] = {
     {"new-plugin", "NAME", "Write a folder that builds a backend of your own", command_new_plugin, 1, 1,
      COMMON | BIT(FROM)},
     {"defaults", "", "Print every key with its default and meaning, as a job file", command_defaults, 0, 0, COMMON},
-    {"info", "FILE", "Describe a volume or a gather", command_info, 1, 1, COMMON | BIT(KIND)},
+    {"info", "FILE", "Describe a volume, snapshots or gathers", command_info, 1, 1, COMMON | BIT(KIND)},
     {"convert", "IN OUT", "Rewrite a volume or a gather in another format", command_convert, 2, 2, COMMON | BIT(KIND)},
     {"plot", "FILE", "Draw a model, an image, a snapshot, gathers, a survey's map or a misfit.csv", command_plot, 1, 1,
      COMMON | BIT(OUTPUT) | BIT(SHOT) | BIT(FRAME) | BIT(SLICE) | BIT(PROPERTY) | BIT(KIND) | BIT(CLIP) | BIT(GAIN) |

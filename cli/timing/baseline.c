@@ -1,4 +1,4 @@
-/* Holds each row to the same row of saved results. */
+/* Checks each row against its counterpart in saved results. */
 #include "timing/comparison.h"
 
 #define DEFAULT_PERCENT 10
@@ -21,8 +21,8 @@ void release_baseline(baseline *b)
 }
 
 /*
- * The hosts that run a project's checks come and go, so a device of the same model will do. A backend that no longer
- * finds its device cannot name it, and then a machine of the same model will.
+ * The hosts that run a project's checks come and go, so any device of the same model counts. A backend that no longer
+ * finds its device cannot name it, so then the machines' processors are compared.
  */
 static bool is_counterpart(const result *saved, const result *r)
 {
@@ -35,7 +35,7 @@ static bool is_counterpart(const result *saved, const result *r)
     return strcmp(saved->m.device, r->m.device) == 0 && (same_cores || r->m.device_kind != TTIW_DEVICE_CPU);
 }
 
-/* Of several, one from the same machine counts, and then the latest. */
+/* Prefers one from the same machine, and then the latest. */
 static const result *find_counterpart(const comparison *saved, const result *r)
 {
     const result *best = NULL;
@@ -63,7 +63,7 @@ static void warn_of_absent_rows(ttiw_context *ctx, const comparison *saved, cons
     }
 }
 
-void hold_to_baseline(ttiw_context *ctx, const baseline *b, comparison *c)
+void check_against_baseline(ttiw_context *ctx, const baseline *b, comparison *c)
 {
     if (b->saved.count == 0)
         return;
@@ -89,10 +89,9 @@ ttiw_status baseline_status(ttiw_context *ctx, const baseline *b, const comparis
     for (int64_t k = 0; k < c->count; k++)
         counts[c->rows[k].verdict]++;
     if (counts[VERDICT_SLOWER] + counts[VERDICT_LOST] > 0)
-        return ttiw_fail(
-            ctx, STATUS_WRONG,
-            "against the baseline, rows that are over %g%% slower: %d; that no longer pass: %d; that hold: %d",
-            100 * b->tolerance, counts[VERDICT_SLOWER], counts[VERDICT_LOST], counts[VERDICT_OK]);
+        return ttiw_fail(ctx, STATUS_WRONG,
+                         "against the baseline, %d row(s) are over %g%% slower, %d no longer pass, and %d are fine",
+                         counts[VERDICT_SLOWER], 100 * b->tolerance, counts[VERDICT_LOST], counts[VERDICT_OK]);
     if (b->saved.count > 0 && counts[VERDICT_OK] == 0)
         return ttiw_fail(ctx, STATUS_WRONG,
                          "nothing was checked, since no row has the work, backend, variant and device of one in the "

@@ -1,4 +1,4 @@
-/* Results side by side: ranked, held to a baseline, and shown. */
+/* Results side by side: ranked, checked against a baseline, and shown. */
 #ifndef TTIW_COMPARISON_H
 #define TTIW_COMPARISON_H
 
@@ -33,7 +33,7 @@ bool are_same_row(const result *a, const result *b);
 
 /* ---- read_results.c ---- */
 
-/* Adds the rows of a JSON file from `compare`, `bench` or `report`, except any that it has already. */
+/* Adds the rows of a JSON file from `compare`, `bench` or `report`, except any that the comparison has already. */
 ttiw_status read_results(ttiw_context *ctx, const char *path, comparison *c);
 
 /* ---- baseline.c ---- */
@@ -48,8 +48,8 @@ ttiw_status read_baseline(const invocation *call, baseline *b);
 void release_baseline(baseline *b);
 #define SCOPED_BASELINE __attribute__((cleanup(release_baseline)))
 /* Gives each row of a ranked comparison its verdict. */
-void hold_to_baseline(ttiw_context *ctx, const baseline *b, comparison *c);
-/* Fails if a row is slower or lost, or if none could be held to the baseline. */
+void check_against_baseline(ttiw_context *ctx, const baseline *b, comparison *c);
+/* Fails if a row is slower or lost, or if none has a counterpart in the baseline. */
 ttiw_status baseline_status(ttiw_context *ctx, const baseline *b, const comparison *c);
 
 /* ---- report.c ---- */

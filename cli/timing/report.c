@@ -122,7 +122,7 @@ ttiw_status publish_stopped(const invocation *call, comparison *c)
 ttiw_status publish(const invocation *call, comparison *c, const baseline *b)
 {
     TTIW_TRY(rank(call->ctx, c));
-    hold_to_baseline(call->ctx, b, c);
+    check_against_baseline(call->ctx, b, c);
     if (has_flag(call, FLAG_JSON))
         put_comparison(json_start(), c);
     else

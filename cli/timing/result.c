@@ -57,7 +57,7 @@ void find_warnings(result *r)
              100 * scatter);
     if (!r->job && share > 1)
         warn(r,
-             "it makes %.0f%% of the ceiling: the grid fits in a cache, properties are constant, or the ceiling was "
+             "it reaches %.0f%% of the ceiling: the grid fits in a cache, properties are constant, or the ceiling was "
              "measured on a busy device",
              100 * share);
     if (misses_accuracy(r))

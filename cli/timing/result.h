@@ -12,7 +12,7 @@ typedef struct machine {
 
 enum { MOST_WARNINGS = 4 };
 
-/* What a baseline makes of a result. */
+/* How a result compares with the baseline. */
 typedef enum { VERDICT_NONE, VERDICT_NEW, VERDICT_OK, VERDICT_SLOWER, VERDICT_LOST } verdict;
 
 /* It owns its texts. One from release 1.0 has no provenance but its version and machine. */
@@ -42,7 +42,7 @@ typedef struct result {
 result blank_result(void);
 void release_result(result *r);
 #define SCOPED_RESULT __attribute__((cleanup(release_result)))
-/* What ranks it, and what a baseline holds it to: shots in a second for a job, and otherwise GPts/s. */
+/* What ranks it, and what a baseline compares: shots in a second for a job, and otherwise GPts/s. */
 double speed_of(const result *r);
 /* Whether its pilot runs expect more error than its job asks for. */
 bool misses_accuracy(const result *r);
@@ -58,7 +58,7 @@ ttiw_status list_overrides(const invocation *call, int shape, key_list *keys);
 bool gives_steps(const key_list *overrides);
 /* The job file, or else the benchmark, with these keys. Destroy it even if this fails. */
 ttiw_status make_job(const invocation *call, const key_list *overrides, ttiw_job **job);
-/* Fills in a result that has its backend and its overrides. `shared` are those that its rivals have too. */
+/* Fills in a result that has its backend and its overrides. `shared` are those that every row of its work has. */
 ttiw_status record_provenance(const invocation *call, const ttiw_settings *settings, const key_list *shared, result *r);
 /* The benchmark's size, scheme and order, in words. */
 ttiw_status name_benchmark(ttiw_context *ctx, const measurement *m, char **work);
