@@ -58,7 +58,7 @@ static ttiw_status parse_flag(const command *chosen, char ***cursor, char **end,
 
 ttiw_status parse_arguments(const command *chosen, int count, char **arguments, invocation *call)
 {
-    call->overrides = arguments; /* Gathered in place, behind the cursor. */
+    call->overrides = arguments; /* They overwrite arguments that have been read already. */
     for (char **cursor = arguments, **end = arguments + count; cursor < end;) {
         char *argument = *cursor;
         if (argument[0] == '-' && argument[1]) {
@@ -140,7 +140,8 @@ const char *key_of_flag(flag which)
     return keys[which];
 }
 
-ttiw_status apply_overrides(const invocation *call, ttiw_job *job)
+/* Applies the flags that stand for keys, and then the trailing keys. */
+static ttiw_status apply_overrides(const invocation *call, ttiw_job *job)
 {
     for (flag k = 0; k < FLAG_COUNT; k++)
         if (key_of_flag(k) && has_flag(call, k))

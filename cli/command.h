@@ -102,11 +102,8 @@ void destroy_solver(ttiw_solver **solver);
 
 /* The key that a flag stands for, or NULL. */
 const char *key_of_flag(flag which);
-/* Applies the trailing keys, and the flags that stand for keys. */
-ttiw_status apply_overrides(const invocation *call, ttiw_job *job);
-/* A job from a file, unless that is NULL, with the overrides applied. Destroy it even if this fails. */
+/* A job from a file, unless that is NULL, with the command line's keys. Destroy it even if this fails. */
 ttiw_status load_job(const invocation *call, const char *path, ttiw_job **job);
-
 /* The same, as settings. Release them even if this fails. */
 ttiw_status load_settings(const invocation *call, const char *path, ttiw_settings *settings);
 
@@ -118,13 +115,15 @@ void attach_console(const invocation *call);
 void let_every_rank_warn(void);
 /* Adds the warnings that other ranks have given since then to rank 0's list. Every rank must call it. */
 ttiw_status gather_warnings(const invocation *call);
-/* Of those given so far. NULL after the last. */
+/* One of the warnings given so far, or NULL after the last. */
 const char *listed_warning(int64_t index);
 void clear_progress(void);
 /* A line on standard error, unless --quiet. */
 void note(const char *format, ...) TTIW_PRINTF(1);
 /* The signal that asked to stop, or 0. */
 int interruption(void);
+
+/* ---- text.c ---- */
 
 typedef struct short_text {
     char text[64];
@@ -138,6 +137,9 @@ typedef struct long_text {
 } long_text;
 /* A name from a file, without its control characters. */
 long_text printable(const char *name);
+
+/* Adds formatted text to *text, which is NULL or to free(). */
+ttiw_status append(ttiw_context *ctx, char **text, const char *format, ...) TTIW_PRINTF(3);
 
 /* ---- The commands ---- */
 

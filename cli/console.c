@@ -16,7 +16,8 @@ static struct {
     bool terminal, drawn;
     double started, fraction_at_start, shown;
     char **warnings;
-    int64_t warning_count, shared_warnings; /* The second are those of the set-up, which every rank has. */
+    int64_t warning_count;
+    int64_t shared_warnings; /* How many came from the set-up, and so are the same on every rank. */
 } console;
 
 static volatile sig_atomic_t stop_signal;
@@ -76,8 +77,12 @@ void note(const char *format, ...)
 static void draw(const ttiw_progress *progress, double fraction, double now)
 {
     clear_progress();
-    for (int k = 0; k < BAR_WIDTH + 3 && console.terminal; k++)
-        fputc(k == 0 ? '[' : k > BAR_WIDTH ? "] "[k - BAR_WIDTH - 1] : k <= fraction * BAR_WIDTH ? '#' : '-', stderr);
+    if (console.terminal) {
+        fputc('[', stderr);
+        for (int k = 1; k <= BAR_WIDTH; k++)
+            fputc(k <= fraction * BAR_WIDTH ? '#' : '-', stderr);
+        fputs("] ", stderr);
+    }
     fprintf(stderr, "%3.0f%%", floor(100 * fraction));
     if (progress->shots > 1)
         fprintf(stderr, "  shot %" PRId64 " of %" PRId64, progress->shots_done + 1, progress->shots);
@@ -149,43 +154,4 @@ ttiw_status gather_warnings(const invocation *call)
             if (!list_warning(text))
                 return ttiw_out_of_memory(call->ctx);
     return TTIW_OK;
-}
-
-long_text printable(const char *name)
-{
-    long_text out;
-    snprintf(out.text, sizeof out.text, "%s", name);
-    ttiw_mask_controls(out.text);
-    return out;
-}
-
-short_text in_bytes(double bytes)
-{
-    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
-    size_t unit = 0;
-    for (; bytes >= 999.5 && unit + 1 < TTIW_LENGTH(units); unit++)
-        bytes /= 1000;
-    short_text out;
-    snprintf(out.text, sizeof out.text, "%.3g %s", bytes, units[unit]);
-    return out;
-}
-
-short_text in_seconds(double seconds)
-{
-    short_text out;
-    double minutes = round(seconds / 60);
-    if (seconds < 100)
-        snprintf(out.text, sizeof out.text, "%.3g s", seconds);
-    else if (seconds < 3600)
-        snprintf(out.text, sizeof out.text, "%.0f min %02.0f s", floor(round(seconds) / 60), fmod(round(seconds), 60));
-    else
-        snprintf(out.text, sizeof out.text, "%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
-    return out;
-}
-
-short_text as_shape(const int64_t shape[3])
-{
-    short_text out;
-    snprintf(out.text, sizeof out.text, "%d x %d x %d", (int)shape[0], (int)shape[1], (int)shape[2]);
-    return out;
 }

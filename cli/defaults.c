@@ -26,7 +26,7 @@ static const char *needed_value(const char *name)
     return NULL;
 }
 
-/* Setting one of these, even to its default, would take it out of solver.accuracy's hands. */
+/* solver.accuracy chooses these only if the job does not set them, even to their defaults. */
 static bool is_left_to_accuracy(const char *name)
 {
     return strcmp(name, "solver.scheme") == 0 || strcmp(name, "solver.order") == 0 ||

@@ -11,11 +11,12 @@ typedef struct json {
     char closers[8];
     int depth;
     bool empty;
-    bool owes_warnings; /* The document on standard output lists the command's. */
+    bool owes_warnings; /* Whether the command's warnings have yet to be listed, as they are on standard output. */
 } json;
 
-/* These open the outermost object, the first on standard output. */
+/* Opens the outermost object on standard output. */
 json json_start(void);
+/* The same in a file. */
 json json_start_in(FILE *file);
 /* Whether standard output already has its document. */
 bool json_was_printed(void);

@@ -49,12 +49,17 @@ static void print_help(FILE *out)
                  "Exit status: 0 done, 2 bad usage or input, 1 the run failed.\n");
 }
 
-static bool mentions(int count, char **arguments, const char *spelling, const char *other)
+static bool mentions(int count, char **arguments, const char *spelling)
 {
     for (int k = 0; k < count; k++)
-        if (strcmp(arguments[k], spelling) == 0 || strcmp(arguments[k], other) == 0)
+        if (strcmp(arguments[k], spelling) == 0)
             return true;
     return false;
+}
+
+static bool wants_help(int count, char **arguments)
+{
+    return mentions(count, arguments, "--help") || mentions(count, arguments, "-h");
 }
 
 static ttiw_status find_command(ttiw_context *ctx, const char *name, const command **chosen)
@@ -74,24 +79,23 @@ static ttiw_status find_command(ttiw_context *ctx, const char *name, const comma
 
 static ttiw_status dispatch(invocation *call, int count, char **arguments)
 {
-    bool asks_help = strcmp(arguments[0], "help") == 0;
-    if (mentions(1, arguments, "--help", "-h") || (asks_help && count == 1)) {
+    bool is_help_command = strcmp(arguments[0], "help") == 0;
+    if (wants_help(1, arguments) || (is_help_command && count == 1)) {
         print_help(stdout);
         return TTIW_OK;
     }
-    if (mentions(count, arguments, "--version", "-V")) {
-        printf(mentions(count, arguments, "--json", "--json") ? "{\"version\": \"%s\"}\n" : "ttiwave %s\n",
-               ttiw_version());
+    if (mentions(count, arguments, "--version") || mentions(count, arguments, "-V")) {
+        printf(mentions(count, arguments, "--json") ? "{\"version\": \"%s\"}\n" : "ttiwave %s\n", ttiw_version());
         return TTIW_OK;
     }
     const command *chosen = NULL;
-    TTIW_TRY(find_command(call->ctx, arguments[asks_help], &chosen));
-    if (asks_help || mentions(count, arguments, "--help", "-h")) {
+    TTIW_TRY(find_command(call->ctx, arguments[is_help_command], &chosen));
+    if (is_help_command || wants_help(count, arguments)) {
         print_command_help(chosen);
         return TTIW_OK;
     }
     if (chosen->flags & BIT(ALONE))
-        TTIW_TRY(take_place(call->ctx, mentions(count, arguments, "--alone", "--alone"), &call->processes));
+        TTIW_TRY(join_or_work_alone(call->ctx, mentions(count, arguments, "--alone"), &call->processes));
     TTIW_TRY(parse_arguments(chosen, count - 1, arguments + 1, call));
     attach_console(call);
     return chosen->run(call);
@@ -108,7 +112,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "ttiwave: error: out of host memory\n");
         return EXIT_FAILURE;
     }
-    const bool wants_json = mentions(argc, argv, "--json", "--json"); /* Parsing reorders the arguments. */
+    const bool wants_json = mentions(argc, argv, "--json"); /* Parsing reorders the arguments. */
     signal(SIGXFSZ, SIG_IGN); /* A file-size limit is then a failed write, like a full disk. */
     ttiw_status status = settle_outcome(call.ctx, dispatch(&call, argc - 1, argv + 1));
     clear_progress();

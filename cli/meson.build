@@ -13,6 +13,7 @@ cli_sources = files(
   'run.c',
   'summary.c',
   'summary_survey.c',
+  'text.c',
   'verify/checks.c',
   'verify/compression.c',
   'verify/device_arrays.c',

@@ -131,10 +131,10 @@ static ttiw_status run_survey(const invocation *call, ttiw_workflow_id workflow)
     SCOPED_SOLVER ttiw_solver *solver = NULL;
     ttiw_summary summary;
     TTIW_TRY(open_solver(call, workflow, &solver, &summary));
-    if (summary.output && workflow != TTIW_INVERSION) /* That announces each band. */
+    if (summary.output && workflow != TTIW_INVERSION) /* An inversion announces each band itself. */
         announce(&summary);
     TTIW_TRY(agree_on_job(solver));
-    if (workflow != TTIW_INVERSION) /* There, all ranks would say the same. */
+    if (workflow != TTIW_INVERSION) /* In an inversion, all ranks would give the same warnings. */
         let_every_rank_warn();
     TTIW_TRY(workflow == TTIW_INVERSION ? iterate(call, solver)
              : world                    ? run_on_ranks(solver)

@@ -5,16 +5,15 @@
 
 #include "mpi/ranks.h"
 
-ttiw_status take_place(ttiw_context *ctx, bool alone, ttiw_processes *processes)
+ttiw_status join_or_work_alone(ttiw_context *ctx, bool alone, ttiw_processes *processes)
 {
     const launch how = how_launched();
     if (!alone && how.size > 1)
         TTIW_TRY(join_ranks(ctx, processes));
     if (processes->world)
         return take_own_cores(ctx, processes);
-    const int host_rank = TTIW_MAX(how.host_rank, 0);
-    *processes = (ttiw_processes){.host_rank = host_rank, .host_ranks = TTIW_MAX(how.host_size, 1)};
-    take_cores_alone(host_rank, processes->host_ranks);
+    *processes = (ttiw_processes){.host_rank = TTIW_MAX(how.host_rank, 0), .host_ranks = TTIW_MAX(how.host_size, 1)};
+    take_cores_alone(processes->host_rank, processes->host_ranks);
     return TTIW_OK;
 }
 

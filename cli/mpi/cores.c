@@ -55,7 +55,7 @@ static void take_share(cpu_set_t cpus, int index, int shares)
     sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
-/* Of this process if that is 0. Empty if unknown. */
+/* Process 0 is this one. The set is empty if it cannot be read. */
 static cpu_set_t cpus_of(pid_t process)
 {
     cpu_set_t cpus;
@@ -89,7 +89,7 @@ ttiw_status take_own_cores(ttiw_context *ctx, const ttiw_processes *processes)
     return TTIW_OK;
 }
 
-/* A rank with fewer cores than its launcher was given them for itself. Otherwise all on the host have the same. */
+/* A rank with fewer cores than its launcher has its own already. Otherwise it shares them with the whole host. */
 void take_cores_alone(int host_rank, int host_ranks)
 {
     const core_binding how = how_bound();

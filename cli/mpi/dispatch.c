@@ -17,7 +17,8 @@ enum { COUNT, WANTED, SHOTS_DONE = WANTED, HEADER };
 
 typedef struct dispatcher {
     ttiw_run *run;
-    int64_t groups, groups_at_work; /* The second leaves out rank 0's. */
+    int64_t groups;
+    int64_t groups_at_work; /* Not counting rank 0's. */
     int64_t unassigned;
     part_writer parts;
 } dispatcher;

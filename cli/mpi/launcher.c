@@ -146,6 +146,6 @@ core_binding how_bound(void)
         return BOUND_BY_DEFAULT;
     const pid_t launcher = getenv("PRTE_LAUNCHED") ? find_launcher() : 0;
     if (launcher == 0 || !is_called(launcher, "prterun|mpirun|mpiexec"))
-        return BOUND_WITH_NO_TELLING;
+        return BINDING_UNKNOWN;
     return has_option_for_binding(launcher) ? BOUND_AS_ASKED : BOUND_BY_DEFAULT;
 }

@@ -30,14 +30,14 @@ ttiw_status refuse_other_ranks(ttiw_context *ctx, const char *remedy);
 /* The process that started the ranks on this host, behind any scripts. 0 if none is recognised. */
 pid_t find_launcher(void);
 
-/* Where ranks differ, the greatest holds for all. */
-typedef enum { BOUND_WITH_NO_TELLING, BOUND_BY_DEFAULT, BOUND_AS_ASKED } core_binding;
+/* How the launcher bound the ranks to cores. If they give different answers, the last in this list counts. */
+typedef enum { BINDING_UNKNOWN, BOUND_BY_DEFAULT, BOUND_AS_ASKED } core_binding;
 core_binding how_bound(void);
 
 /* ---- agreement.c ---- */
 
 /* Joins the other ranks, if there are any and it is not to work alone, and takes a share of the host's cores. */
-ttiw_status take_place(ttiw_context *ctx, bool alone, ttiw_processes *processes);
+ttiw_status join_or_work_alone(ttiw_context *ctx, bool alone, ttiw_processes *processes);
 /* Refuses a number of ranks that cannot be divided into groups for the job's domains. */
 ttiw_status check_rank_count(const invocation *call, ttiw_number domains);
 /* Makes sure that all ranks have the same job, says what they run on, and groups those that share a shot. */

@@ -1,6 +1,6 @@
 /*
  * `new-plugin`: a folder that builds one backend under a new name. It holds the backend's own build file and all of the
- * shared code, so it needs nothing of the installation, and follows whatever those come to hold.
+ * shared code, so it needs nothing of the installation.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -56,13 +56,6 @@ static ttiw_status check_name(ttiw_context *ctx, const char *name)
     return TTIW_OK;
 }
 
-static bool append(char **text, const char *before, const char *middle, const char *after)
-{
-    char *longer = ttiw_format("%s%s%s%s", *text ? *text : "", before, middle, after);
-    free(*text);
-    return (*text = longer);
-}
-
 static int is_c_file(const struct dirent *entry)
 {
     return entry->d_name[0] != '.' && ttiw_has_extension(entry->d_name, "c");
@@ -76,7 +69,7 @@ static ttiw_status list_common_sources(const copier *c, char **list)
     const int count = folder ? scandir(folder, &entries, is_c_file, alphasort) : -1;
     bool listed = count > 0;
     for (int k = 0; k < count; k++) {
-        listed = listed && append(list, k ? "\n  'common/" : "  'common/", entries[k]->d_name, "',");
+        listed = listed && append(c->ctx, list, "%s  'common/%s',", k ? "\n" : "", entries[k]->d_name) == TTIW_OK;
         free(entries[k]);
     }
     free(entries);
@@ -96,18 +89,17 @@ static ttiw_status write_options(const copier *c, const char *build_files)
             snprintf(use, sizeof use, "get_option('%s')", name);
             wanted = strstr(build_files, use);
         }
-        if (wanted && !append(&kept, "", line, "\n"))
-            return ttiw_out_of_memory(c->ctx);
+        if (wanted)
+            TTIW_TRY(append(c->ctx, &kept, "%s\n", line));
     }
     return write_target(c, "meson_options.txt", kept ? kept : "");
 }
 
 static ttiw_status copy_backend(const copier *c, const origin *from, const char *name)
 {
-    TTIW_SCOPED char *build_files = strdup("");
+    TTIW_SCOPED char *build_files = NULL;
     TTIW_SCOPED char *sources = NULL;
-    if (!build_files)
-        return ttiw_out_of_memory(c->ctx);
+    TTIW_TRY(append(c->ctx, &build_files, "%s", ""));
     TTIW_TRY(copy_folder(c, "plugins/common", "common"));
     for (const char *const *folder = from->folders; *folder; folder++) {
         char path[64];
@@ -116,8 +108,7 @@ static ttiw_status copy_backend(const copier *c, const origin *from, const char 
         TTIW_TRY(copy_folder(c, path, *folder));
         snprintf(path, sizeof path, "plugins/%s/meson.build", *folder);
         TTIW_TRY(read_source(c, path, &text));
-        if (!append(&build_files, "", text, ""))
-            return ttiw_out_of_memory(c->ctx);
+        TTIW_TRY(append(c->ctx, &build_files, "%s", text));
     }
     TTIW_TRY(write_options(c, build_files));
     TTIW_TRY(list_common_sources(c, &sources));

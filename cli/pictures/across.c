@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "pictures/selection.h"
-#include "pictures/sort.h"
+#include "sort.h"
 
 typedef enum { BY_DEPTH, BY_OFFSET, BY_X, BY_Y, BY_TRACE } coordinate;
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pictures/sort.h"
+#include "sort.h"
 
 #define SAME_PLACE 1e-3 /* Metres. */
 
@@ -26,14 +26,17 @@ static const double *position_in(const station_list *list, int64_t index)
     return (const double *)((const char *)list->positions + (size_t)index * list->stride);
 }
 
-/* Of the stations that are not where the first is, stores the step from that to the one nearest to this step's end. */
-static double find_nearest(const station_list *list, const double step[2], double found[2])
+/*
+ * Finds the station nearest to a point, and returns its distance. The point and the result are both relative to the
+ * first station, and stations in that same place do not count.
+ */
+static double find_nearest(const station_list *list, const double point[2], double found[2])
 {
     const double *start = list->positions;
     double least = INFINITY;
     for (int64_t k = 1; k < list->count; k++) {
         const double own[2] = {position_in(list, k)[0] - start[0], position_in(list, k)[1] - start[1]},
-                     distance = hypot(own[0] - step[0], own[1] - step[1]);
+                     distance = hypot(own[0] - point[0], own[1] - point[1]);
         if (distance < least && hypot(own[0], own[1]) >= SAME_PLACE) {
             least = distance;
             memcpy(found, own, sizeof own);
@@ -158,7 +161,7 @@ static double size_across(const bins *b, extent *e)
     const double width = e->across[e->sampled - 1] - e->across[0];
     double empty = 0, start = e->across[0], previous = start;
     int64_t lines = 0;
-    for (int64_t k = 1; k < e->sampled; k++) { /* The distances between the lines take the place of the midpoints. */
+    for (int64_t k = 1; k < e->sampled; k++) { /* The array is reused for the distances between lines. */
         const double here = e->across[k];
         if (here - previous > b->size[0] / 5) {
             empty += here - previous;

@@ -23,7 +23,7 @@ cairo_t *start_page(double width, double height)
     return page;
 }
 
-static cairo_status_t append(void *stream, const unsigned char *data, unsigned int size)
+static cairo_status_t write_bytes(void *stream, const unsigned char *data, unsigned int size)
 {
     return fwrite(data, 1, size, stream) == size ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_NO_MEMORY;
 }
@@ -35,7 +35,7 @@ ttiw_status finish_page(ttiw_context *ctx, cairo_t *page, const char *path)
     FILE *stream = open_memstream(&bytes, &size);
     cairo_status_t status = stream ? cairo_status(page) : CAIRO_STATUS_NO_MEMORY;
     if (status == CAIRO_STATUS_SUCCESS)
-        status = cairo_surface_write_to_png_stream(cairo_get_target(page), append, stream);
+        status = cairo_surface_write_to_png_stream(cairo_get_target(page), write_bytes, stream);
     if (stream && fclose(stream) != 0)
         status = CAIRO_STATUS_NO_MEMORY;
     cairo_destroy(page);

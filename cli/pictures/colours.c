@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "pictures/sort.h"
+#include "sort.h"
 
 enum { MAGENTA = 0xff00ff };
 

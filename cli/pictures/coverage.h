@@ -15,10 +15,10 @@ typedef struct coverage {
     int64_t shots, traces;
     /* A straight line is shown as a stacking chart. A point is then its distance along the line, and its source's. */
     bool is_line;
-    double line_start; /* From which those are measured. */
+    double line_start; /* The zero of those distances. */
     char labels[2][64];
     double least[2], greatest[2]; /* Of the points. */
-    points sources, receivers;    /* Of those that are too close to tell apart, only one. */
+    points sources, receivers;    /* Points too close to tell apart are kept once. */
     points shot_sources, spread;  /* Of the shot that is picked out. */
     int64_t shot;
     bins bins;

@@ -46,7 +46,7 @@ static ttiw_status check_flags(const invocation *call, int drawn, const char *na
         bool for_the_model = rules[k].which == FLAG_PROPERTY && over && is_job_file(over);
         if (!has_flag(call, rules[k].which) || rules[k].suits & drawn || for_the_model)
             continue;
-        /* Release 1.0 let these two pass with a job. */
+        /* Release 1.0 accepts --frame and --as with a job, so those only warn. */
         if (drawn != JOB || (rules[k].which != FLAG_FRAME && rules[k].which != FLAG_KIND))
             return ttiw_refuse(call->ctx, "%s, and %s is drawn as %s%s", rules[k].use, call->operands[0], name,
                                drawn & (VOLUME | SHOTS) ? "; --as changes how a file is read" : "");

@@ -38,8 +38,9 @@ static bar shot_bar(const result *r)
 
 static bar energy_bar(const result *r)
 {
-    bar b = {{{kind_name(r->m.device_kind), joules_a_step(&r->m)}}, NAN, NAN};
-    snprintf(b.figure.text, sizeof b.figure.text, "%.20s at %.0f W", in_joules(joules_a_step(&r->m)).text, r->m.watts);
+    bar b = {{{kind_name(r->m.device_kind), joules_per_step(&r->m)}}, NAN, NAN};
+    snprintf(b.figure.text, sizeof b.figure.text, "%.20s at %.0f W", in_joules(joules_per_step(&r->m)).text,
+             r->m.watts);
     return b;
 }
 

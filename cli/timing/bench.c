@@ -13,12 +13,12 @@ static void print_measurement(const measurement *m)
            m->order, m->steps, in_seconds(m->stepping.median).text);
     if (m->repeats > 1)
         printf(" (median of %d: %.3g to %.3g s)", m->repeats, m->stepping.least, m->stepping.most);
-    printf("\n%.4g GPts/s   %.4g GFlop/s   %.4g GB/s", rate, rate * flops_a_node(m), rate * BYTES_A_NODE);
+    printf("\n%.4g GPts/s   %.4g GFlop/s   %.4g GB/s", rate, rate * flops_per_node(m), rate * BYTES_PER_NODE);
     if (isfinite(m->ceiling))
         printf("   %.0f%% of the %.3g GPts/s ceiling", 100 * rate / m->ceiling, m->ceiling);
     printf("\n");
     if (isfinite(m->watts))
-        printf("%s a step, at %.0f W\n", in_joules(joules_a_step(m)).text, m->watts);
+        printf("%s a step, at %.0f W\n", in_joules(joules_per_step(m)).text, m->watts);
     if (m->domains > 1)
         printf("%d domains, up to %s in MPI; each has ", m->domains, in_seconds(m->exchange_seconds).text);
     printf("memory %s, set-up %s, warm-up %s\n", in_bytes((double)m->bytes).text, in_seconds(m->setup_seconds).text,

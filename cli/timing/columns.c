@@ -44,7 +44,7 @@ CELL(memory, r->m.bytes ? in_bytes((double)r->m.bytes) : (short_text){""})
 CELL(setup, duration(r->m.setup_seconds))
 CELL(warm_up, duration(r->m.warm_up_seconds))
 CELL(stepping, duration(if_ranked(r, r->job ? r->m.stepping.median : NAN)))
-CELL(energy, in_joules(if_ranked(r, joules_a_step(&r->m))))
+CELL(energy, in_joules(if_ranked(r, joules_per_step(&r->m))))
 CELL(error, figure("%.1e", r->m.error))
 
 static short_text against_baseline(const result *r)

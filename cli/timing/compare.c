@@ -9,15 +9,16 @@
 #define REFERENCE_NODE_STEPS 5e7 /* The most work that `reference` is timed on, unless it is named. */
 enum { MOST_BACKENDS = 64, DEFAULT_REPEATS = 3, LEAST_STEPS_TIMED = 8 };
 
-typedef struct contest {
+/* What the command line asks for, and the rows that have been timed so far. */
+typedef struct request {
     const invocation *call;
     variant_list variants;
     double repeats, timeout;
     comparison results;
-    char bad_input[TTIW_MESSAGE_BYTES]; /* Why the first variant that was refused was. */
-} contest;
+    char bad_input[TTIW_MESSAGE_BYTES]; /* The message of the first variant that was refused. */
+} request;
 
-static void release_contest(contest *c)
+static void release_request(request *c)
 {
     release_variants(&c->variants);
     release_comparison(&c->results);
@@ -69,7 +70,7 @@ static ttiw_status bind_plugin(ttiw_context *ctx, const ttiw_backend_settings *s
     TTIW_SCOPED_PLUGINS ttiw_plugin_files files = {0};
     TTIW_TRY(ttiw_discover_plugins(ctx, settings, name, &files));
     const ttiw_plugin_file *file = ttiw_plugin_named(&files, name);
-    if (!file) /* This explains why. */
+    if (!file) /* This then fails, and says why the plugin is missing. */
         return ttiw_bind_named(ctx, settings, name, binding);
     ttiw_bind(binding, ctx, settings, &file->table);
     return ttiw_check_options(binding);
@@ -77,14 +78,14 @@ static ttiw_status bind_plugin(ttiw_context *ctx, const ttiw_backend_settings *s
 
 /* ---- In child processes ---- */
 
-typedef struct roster {
+typedef struct backend_names {
     char names[MOST_BACKENDS][sizeof((variant){0}).backend + 1]; /* One more, so that a long name is refused. */
     int count;
-} roster;
+} backend_names;
 
 static ttiw_status list_plugins(const invocation *call, void *data)
 {
-    roster *found = data;
+    backend_names *found = data;
     SCOPED_KEYS key_list keys = {0};
     SCOPED_JOB ttiw_job *job = NULL;
     TTIW_SCOPED_SETTINGS ttiw_settings settings = {0};
@@ -119,7 +120,8 @@ static ttiw_status check_rows(const invocation *call, void *data)
     return TTIW_OK;
 }
 
-typedef struct entry {
+/* What a child process is given to time one row, and what it hands back. */
+typedef struct row_task {
     measurement m;
     ttiw_job *job;
     const ttiw_settings *settings;
@@ -127,7 +129,7 @@ typedef struct entry {
     bool steps_given;
     int32_t devices;
     bool bound; /* Whether the plugin has the device. */
-} entry;
+} row_task;
 
 static ttiw_status judge_copy(const ttiw_job *job, ttiw_solver *solver, measurement *m)
 {
@@ -155,7 +157,7 @@ static bool is_too_slow(const invocation *call, const measurement *m, double ste
 }
 
 /* Leaves *solver NULL for a row that is to be skipped. */
-static ttiw_status create_unless_too_slow(const invocation *call, entry *e, ttiw_solver **solver)
+static ttiw_status create_unless_too_slow(const invocation *call, row_task *e, ttiw_solver **solver)
 {
     /* Pilot runs come before a job's size is known, and would themselves take too long. */
     const double steps = e->settings->solver.accuracy.stated ? INFINITY
@@ -175,7 +177,7 @@ static ttiw_status create_unless_too_slow(const invocation *call, entry *e, ttiw
 }
 
 /* A run opens its device as part of its set-up, so the time that this takes is counted there. */
-static ttiw_status open_device(ttiw_context *ctx, entry *e, double *seconds)
+static ttiw_status open_device(ttiw_context *ctx, row_task *e, double *seconds)
 {
     const double start = ttiw_seconds();
     ttiw_binding binding;
@@ -189,7 +191,7 @@ static ttiw_status open_device(ttiw_context *ctx, entry *e, double *seconds)
     return describe_backend(&binding, &e->m);
 }
 
-/* Measuring it takes longer than many a row, so the rows of a sweep share one. */
+/* Measuring a ceiling often takes longer than the row itself, so the rows of a sweep share one. */
 static double known_ceiling(const comparison *earlier, const measurement *m)
 {
     for (const result *r = earlier->rows; r < earlier->rows + earlier->count; r++)
@@ -201,7 +203,7 @@ static double known_ceiling(const comparison *earlier, const measurement *m)
 
 static ttiw_status measure(const invocation *call, void *data)
 {
-    entry *e = data;
+    row_task *e = data;
     measurement *m = &e->m;
     double opening = 0;
     TTIW_TRY(open_device(call->ctx, e, &opening));
@@ -223,7 +225,7 @@ static ttiw_status measure(const invocation *call, void *data)
 
 /* ---- In the parent ---- */
 
-static ttiw_status describe_row(const contest *c, int work, const variant *v, const ttiw_settings *settings, result *r)
+static ttiw_status describe_row(const request *c, int work, const variant *v, const ttiw_settings *settings, result *r)
 {
     snprintf(r->m.backend, sizeof r->m.backend, "%s", v->backend);
     r->m.repeats = (int32_t)c->repeats;
@@ -249,7 +251,7 @@ static outcome outcome_of(ttiw_status status, child_end end, bool bound)
 }
 
 /* Stores how many devices are to have a row: all that the backend has, unless the command line names one. */
-static ttiw_status time_row(contest *c, int work, const variant *v, int32_t device, int32_t *devices)
+static ttiw_status time_row(request *c, int work, const variant *v, int32_t device, int32_t *devices)
 {
     const invocation *call = c->call;
     result *r = NULL;
@@ -262,7 +264,7 @@ static ttiw_status time_row(contest *c, int work, const variant *v, int32_t devi
     const bool named = value_of(&r->overrides, "solver.device") && settings.backend.device.stated;
     r->m.device_index = named ? (int32_t)settings.backend.device.value : device;
 
-    entry e = {r->m, job, &settings, &c->results, gives_steps(&r->overrides)};
+    row_task e = {r->m, job, &settings, &c->results, gives_steps(&r->overrides)};
     child_end end = CHILD_RETURNED;
     const ttiw_status status =
         run_in_child(call, &(child_task){measure, &e, sizeof e, c->timeout, c->results.count == 1}, &end);
@@ -283,10 +285,10 @@ static ttiw_status time_row(contest *c, int work, const variant *v, int32_t devi
     return TTIW_OK;
 }
 
-static ttiw_status choose_variants(contest *c)
+static ttiw_status choose_variants(request *c)
 {
     const invocation *call = c->call;
-    roster found = {0};
+    backend_names found = {0};
     if (!has_flag(call, FLAG_BACKEND))
         TTIW_TRY(run_in_child(call, &(child_task){list_plugins, &found, sizeof found, c->timeout}, &(child_end){0}));
     for (int k = 0; k < found.count; k++)
@@ -298,7 +300,7 @@ static ttiw_status choose_variants(contest *c)
     return run_in_child(call, &(child_task){check_rows, &c->variants, sizeof c->variants, c->timeout}, &(child_end){0});
 }
 
-static ttiw_status time_rows(contest *c)
+static ttiw_status time_rows(request *c)
 {
     for (int work = 0; work < count_works(c->call); work++)
         for (int64_t k = 0; k < c->variants.count; k++)
@@ -316,7 +318,7 @@ ttiw_status command_compare(const invocation *call)
         return ttiw_refuse(call->ctx, "compare times one backend at a time, so it takes no MPI ranks; bench does");
     if (call->operand_count && has_flag(call, FLAG_SHAPE))
         return ttiw_refuse(call->ctx, "-d sizes the benchmark; a job file has its own grid");
-    contest c __attribute__((cleanup(release_contest))) = {call, .repeats = DEFAULT_REPEATS};
+    request c __attribute__((cleanup(release_request))) = {call, .repeats = DEFAULT_REPEATS};
     SCOPED_BASELINE baseline saved = {0};
     TTIW_TRY(flag_number(call, FLAG_REPEATS, 1, MOST_REPEATS, true, &c.repeats));
     TTIW_TRY(read_timeout(call, &c.timeout));

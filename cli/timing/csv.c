@@ -91,8 +91,8 @@ static void put_line(line *l, const result *r)
     put_number(l, "gpts_per_s", rate);
     put_number(l, "gpts_per_s_least", least_gpts_per_second(m));
     put_number(l, "gpts_per_s_most", most_gpts_per_second(m));
-    put_number(l, "gflops_per_s", rate * flops_a_node(m));
-    put_number(l, "gbytes_per_s", rate * BYTES_A_NODE);
+    put_number(l, "gflops_per_s", rate * flops_per_node(m));
+    put_number(l, "gbytes_per_s", rate * BYTES_PER_NODE);
     put_number(l, "ceiling_gpts_per_s", m->ceiling);
     put_number(l, "device_bytes", (double)m->bytes);
     put_number(l, "setup_seconds", m->setup_seconds);
@@ -105,7 +105,7 @@ static void put_line(line *l, const result *r)
     put_number(l, "accuracy", m->accuracy);
     put_number(l, "estimated_error", m->estimated_error);
     put_number(l, "watts", m->watts);
-    put_number(l, "joules_per_step", joules_a_step(m));
+    put_number(l, "joules_per_step", joules_per_step(m));
     put_warnings(l, r);
     put_text(l, "baseline", verdict_name(r->verdict));
     put_number(l, "baseline_ratio", r->speed_ratio);

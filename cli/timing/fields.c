@@ -79,9 +79,9 @@ void put_result(json *out, const result *r)
     json_number(out, "gpts_per_s", rate);
     json_numbers(out, "gpts_per_s_range", (double[]){least_gpts_per_second(m), most_gpts_per_second(m)}, 2);
     json_numbers(out, "shot_seconds_range", (double[]){m->shot.least, m->shot.most}, 2);
-    json_number(out, "gflops_per_s", rate * flops_a_node(m));
-    json_number(out, "gbytes_per_s", rate * BYTES_A_NODE);
-    json_number(out, "joules_per_step", joules_a_step(m));
+    json_number(out, "gflops_per_s", rate * flops_per_node(m));
+    json_number(out, "gbytes_per_s", rate * BYTES_PER_NODE);
+    json_number(out, "joules_per_step", joules_per_step(m));
     json_text(out, "status", outcome_name(m->outcome));
     json_text(out, "message", m->message[0] ? m->message : NULL);
     json_warnings(out);

@@ -1,6 +1,5 @@
 #include "timing/key_list.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -62,22 +61,4 @@ char *join_keys(const key_list *list)
         text = ttiw_format("%s%s%s=%s", before, k ? " " : "", list->at[k].key, list->at[k].value);
     }
     return text;
-}
-
-ttiw_status append(ttiw_context *ctx, char **text, const char *format, ...)
-{
-    char *added = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vasprintf(&added, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        return ttiw_out_of_memory(ctx);
-    char *joined = ttiw_format("%s%s", *text ? *text : "", added);
-    free(added);
-    if (!joined)
-        return ttiw_out_of_memory(ctx);
-    free(*text);
-    *text = joined;
-    return TTIW_OK;
 }

@@ -25,7 +25,4 @@ void release_keys(key_list *list);
 /* As "key=value key=value", to free(); NULL if memory ran out. */
 char *join_keys(const key_list *list);
 
-/* Adds formatted text to *text, which is NULL or to free(). */
-ttiw_status append(ttiw_context *ctx, char **text, const char *format, ...) TTIW_PRINTF(3);
-
 #endif

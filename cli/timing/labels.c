@@ -35,7 +35,7 @@ static char *copy_within(const char *text, const char *end, int most_letters, ch
     return mempcpy(out, text, (size_t)(end - text));
 }
 
-/* The letters that are left if no word may have more than these. */
+/* How long the text is once each word is cut to `word_letters`. */
 static int letters_within(const char *text, int word_letters)
 {
     int count = 0;

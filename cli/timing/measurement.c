@@ -80,13 +80,13 @@ double spread_of(const measurement *m)
     return m->repeats > 1 ? (m->stepping.most - m->stepping.least) / m->stepping.median : NAN;
 }
 
-double joules_a_step(const measurement *m)
+double joules_per_step(const measurement *m)
 {
     return m->watts * m->stepping.median / (double)m->steps;
 }
 
 /* docs/performance.md derives it. */
-int flops_a_node(const measurement *m)
+int flops_per_node(const measurement *m)
 {
     int axes = (m->shape[0] > 1) + (m->shape[1] > 1) + (m->shape[2] > 1), difference = 3 * m->order / 2 - 1;
     int differences = 2 * (2 * axes * difference + TTIW_MAX(axes - 1, 0));

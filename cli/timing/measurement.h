@@ -4,7 +4,7 @@
 
 #include "command.h"
 
-#define BYTES_A_NODE 56
+#define BYTES_PER_NODE 56
 #define MOST_REPEATS 100
 
 typedef enum {
@@ -18,7 +18,7 @@ typedef enum {
     OUTCOME_COUNT
 } outcome;
 
-/* Of the repeats. */
+/* Seconds, over the repeats. */
 typedef struct timing {
     double median, least, most;
 } timing;
@@ -62,8 +62,8 @@ double least_gpts_per_second(const measurement *m);
 double most_gpts_per_second(const measurement *m);
 /* The range of the repeats' stepping times over their median. NaN if there was only one. */
 double spread_of(const measurement *m);
-double joules_a_step(const measurement *m);
-int flops_a_node(const measurement *m);
+double joules_per_step(const measurement *m);
+int flops_per_node(const measurement *m);
 
 /* ---- benchmark.c ---- */
 

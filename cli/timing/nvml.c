@@ -1,6 +1,4 @@
-/*
- * An NVIDIA GPU's energy counter. NVML comes with the driver, so it is loaded at run time. Its calls return 0 if done.
- */
+/* An NVIDIA GPU's energy counter. NVML comes with the driver, so it is loaded at run time. 0 means success there. */
 #include <dlfcn.h>
 #include <math.h>
 

@@ -5,7 +5,7 @@
 
 #include "timing/power.h"
 
-enum { SAMPLE_MICROSECONDS = 50000 }; /* Seldom, since the sampling takes a core from the backend. */
+enum { SAMPLE_MICROSECONDS = 50000 }; /* Long, since each sample takes a core from the backend. */
 
 static double read_rapl(power_meter *meter)
 {

@@ -1,4 +1,4 @@
-/* Reads saved results, this release's or an earlier one's. Members that it does not know are passed over. */
+/* Reads saved results, this release's or an earlier one's. Unknown members are ignored. */
 #include <json_object.h>
 #include <json_object_iterator.h>
 #include <json_tokener.h>

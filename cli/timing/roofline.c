@@ -17,12 +17,12 @@ typedef struct roofline {
 
 static double intensity_of(const result *r)
 {
-    return (double)flops_a_node(&r->m) / BYTES_A_NODE;
+    return (double)flops_per_node(&r->m) / BYTES_PER_NODE;
 }
 
 static double gflops_of(const result *r)
 {
-    return gpts_per_second(&r->m) * flops_a_node(&r->m);
+    return gpts_per_second(&r->m) * flops_per_node(&r->m);
 }
 
 /* A job's constant properties and adaptive box leave its traffic unknown. */
@@ -43,7 +43,7 @@ static double y_of(const roofline *f, double gflops)
 
 static roofline frame_for(const comparison *c, const result *first)
 {
-    roofline f = {c, first, first->m.ceiling * BYTES_A_NODE, NAN};
+    roofline f = {c, first, first->m.ceiling * BYTES_PER_NODE, NAN};
     double least = f.bandwidth * LEAST_INTENSITY, most = 0;
     for (const result *r = first; r < c->rows + c->count; r++) {
         if (!is_plotted(r, first))
@@ -73,7 +73,8 @@ static void put_axes(FILE *out, const roofline *f)
     }
     const double decades = log10(f->highest / f->lowest);
     static const double steps[] = {1, 2, 5};
-    for (int k = 0; k<3 * (decades + 1); k += f->height> 80 * decades ? 1 : 3) {
+    const int stride = f->height > 80 * decades ? 1 : 3; /* If decades are crowded, only their starts get a line. */
+    for (int k = 0; k < 3 * (decades + 1); k += stride) {
         const int decade = k / 3;
         const double gflops = steps[k % 3] * pow(10, floor(log10(f->lowest)) + decade), y = y_of(f, gflops);
         if (gflops < f->lowest || gflops > f->highest)
@@ -161,7 +162,7 @@ void put_rooflines(FILE *out, const comparison *c)
             fprintf(out,
                     "<h2>Rooflines</h2>\n<p>Each row of the benchmark, by its table and place, at the %d bytes a node "
                     "that a step must move. A kernel that moves more is nearer its roof than it seems here.</p>\n",
-                    BYTES_A_NODE);
+                    BYTES_PER_NODE);
         started = true;
         put_roofline(out, &f);
     }

@@ -17,7 +17,7 @@ static ttiw_status shrink_benchmark(const ttiw_solver *solver, ttiw_job *copy)
 {
     static const double largest[3] = {23, 29, 67};
     const ttiw_grid *grid = &solver->setup.model.grid;
-    double shape[3], line[7] = {[6] = DIAGONAL_RECEIVERS}, far[3], middle[3];
+    double shape[3], line[7] = {[6] = DIAGONAL_RECEIVERS}, far[3], middle[3], source[3];
     for (int a = 0; a < 3; a++) {
         shape[a] = fmin((double)grid->shape[a], largest[a]);
         far[a] = shape[a] - 1;
@@ -25,14 +25,13 @@ static ttiw_status shrink_benchmark(const ttiw_solver *solver, ttiw_job *copy)
     }
     ttiw_grid_position(grid, (double[]){0, 0, solver->setup.whole.free_surface}, line);
     ttiw_grid_position(grid, far, line + 3);
-    ttiw_grid_position(grid, middle, far);
+    ttiw_grid_position(grid, middle, source);
     TTIW_TRY(ttiw_job_set_numbers(copy, "grid.shape", shape, 3));
     TTIW_TRY(ttiw_job_set_numbers(copy, "receivers.line", line, 7));
-    TTIW_TRY(ttiw_job_set_numbers(copy, "source.position", far, 3));
+    TTIW_TRY(ttiw_job_set_numbers(copy, "source.position", source, 3));
     TTIW_TRY(ttiw_job_set(copy, "grid.position_unit", "m"));
-    TTIW_TRY(set_number(copy, "source.frequency",
-                        solver->setup.assessment.safe_frequency / 4 < 1e9 ? solver->setup.assessment.safe_frequency / 4
-                                                                          : 1));
+    const double frequency = solver->setup.assessment.safe_frequency / 4; /* Infinite on a grid of one node. */
+    TTIW_TRY(set_number(copy, "source.frequency", frequency < 1e9 ? frequency : 1));
     TTIW_TRY(set_number(copy, "source.delay", 0));
     return set_number(copy, "time.steps", BENCHMARK_STEPS);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "child.h"
+#include "sort.h"
 
 #define MOST_QUEUED_SECONDS 0.25
 
@@ -82,13 +83,8 @@ ttiw_status warm_up(ttiw_solver *solver, measurement *m, pace *p)
     return time_steps(solver, p, 1, &none, &p->step_seconds);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 timing summarise(double *seconds, int count)
 {
-    qsort(seconds, (size_t)count, sizeof *seconds, compare_numbers);
+    sort_numbers(seconds, count);
     return (timing){(seconds[(count - 1) / 2] + seconds[count / 2]) / 2, seconds[0], seconds[count - 1]};
 }

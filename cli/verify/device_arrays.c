@@ -1,5 +1,4 @@
-/* Checks of the slots for arrays in device memory. The reference has none, so the host's own arithmetic is the judge.
- */
+/* Checks of the slots for arrays in device memory. The reference has none, so the host computes what to expect. */
 #include <math.h>
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-/* Checks of what came after version 1.0 of the plugin interface: the layer's filter, and the layout of a state. */
+/* Checks of the layer's filter, and of the layout of a state. */
 #include "verify/trial.h"
 
 /* Gives both engines the same random filter on one face. The Courant numbers come in a view of either type. */

@@ -4,7 +4,7 @@
 
 #include "command.h"
 
-/* p and m at two time levels, and those with the arrays that a plugin may add. */
+/* FIELDS counts p and m at two time levels. MOST_FIELDS also counts the arrays that a plugin may add. */
 enum { FIELDS = TTIW_USUAL_FIELDS, MOST_FIELDS = TTIW_FIELD_IMAGE };
 
 typedef enum { MEDIUM_ROUGH, MEDIUM_UNIFORM, MEDIUM_VTI, MEDIUM_ISOTROPIC, MEDIUM_KINDS } medium_kind;
@@ -45,7 +45,7 @@ ttiw_status explain(const trial *t, ttiw_status status, const char *words);
 ttiw_status require_slot(const trial *t, bool present);
 /* 2 for p and m, or 1 if the plugin keeps only p. */
 int fields_at_a_level(const trial *t);
-/* Those of the FIELDS that the plugin keeps, each in its turn. */
+/* Cycles through those of the FIELDS that the plugin keeps. */
 int32_t usual_field(const trial *t, int turn);
 
 /* Uniform in [low, high), and exact in float32. */

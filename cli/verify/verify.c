@@ -156,7 +156,7 @@ static ttiw_status check_until_failure(const invocation *call, void *data)
     return TTIW_OK;
 }
 
-static void place_the_end(ttiw_context *ctx, const progress *p, child_end end)
+static void say_where_it_ended(ttiw_context *ctx, const progress *p, child_end end)
 {
     const char *verb = end == CHILD_HUNG ? "hung" : "crashed", *slot = p->trace.latest;
     if (slot && p->trace.running > 0)
@@ -185,7 +185,7 @@ static ttiw_status run_checks(const invocation *call, progress *p)
         if (end == CHILD_RETURNED && status != STATUS_WRONG)
             return status;
         if (end != CHILD_RETURNED)
-            place_the_end(call->ctx, p, end);
+            say_where_it_ended(call->ctx, p, end);
         settle(&p->found, CHECK_FAILED, p->found.count, ttiw_context_message(call->ctx));
         skip_to_next_check(p);
     }
