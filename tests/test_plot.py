@@ -283,6 +283,13 @@ def test_options_that_release_1_0_ignored_for_a_job_only_warn():
     assert done.stderr.count("does nothing for a job") == 2 and json.loads(done.stdout)["quantity"] == "vp (m/s)"
 
 
+def test_a_table_of_misfits_has_a_title_and_refuses_what_would_do_nothing():
+    Path("misfit.csv").write_text("total,band,frequency,misfit\n0,1,5,2\n1,1,5,1\n")
+    assert as_json("plot", "misfit.csv", "-o", "misfit.png")["title"] == "The misfit in each band"
+    assert "--colours is for" in refused("misfit.csv", "--colours", "grey")
+    assert "takes no keys" in refused("misfit.csv", "grid.spacing=10")
+
+
 def test_what_cannot_be_drawn_is_refused_with_its_cause():
     traces = pulse(TIMES, [0.1] * 3, 0.02)
     write_gather("a.sgy", traces)

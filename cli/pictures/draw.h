@@ -17,6 +17,8 @@ typedef struct figure {
 
 ttiw_status draw_section(ttiw_context *ctx, const figure *f, const char *path);
 ttiw_status draw_map(ttiw_context *ctx, const coverage *c, colour_map colours, const char *path);
+
+#define CONVERGENCE_TITLE "The misfit in each band"
 /* From the table of misfits that an inversion writes. */
 ttiw_status draw_convergence(ttiw_context *ctx, const char *table, const char *path);
 

@@ -84,7 +84,7 @@ ttiw_status draw_convergence(ttiw_context *ctx, const char *table, const char *p
         return ttiw_refuse(ctx, "%s has no misfit above zero to draw", table);
     const rectangle frame = {LEFT, TOP, WIDTH, HEIGHT};
     c.page = start_page(LEFT + WIDTH + RIGHT, TOP + HEIGHT + BOTTOM);
-    put_text(c.page, LEFT, TOP / 2.0, 0, "The misfit in each band");
+    put_text(c.page, LEFT, TOP / 2.0, 0, CONVERGENCE_TITLE);
     draw_scale(&c);
     int bands = 0;
     for (const ttiw_row *first = rows, *end = rows; first < rows + count; first = end) {

@@ -37,6 +37,7 @@ static ttiw_status check_flags(const invocation *call, int drawn, const char *na
         {FLAG_MINUS, JOB | FILES, "--minus is for a model, an image, snapshots or traces"},
         {FLAG_GAIN, FILES, "--gain is for an image, snapshots or traces"},
         {FLAG_WIGGLE, FILES, "--wiggle is for an image, snapshots or traces"},
+        {FLAG_COLOURS, JOB | FILES | MAP, "--colours is for a model, an image, snapshots, traces or a map"},
         {FLAG_ACROSS, SHOTS, "--across is for a shot's gather"},
         {FLAG_OVER, VOLUME | SNAPSHOTS, "--over is for an image or snapshots"},
         {FLAG_PLACE, IMAGE_GATHERS, "--place is for common-image gathers"},
@@ -95,12 +96,14 @@ static ttiw_status plot_map(const invocation *call, const char *path)
 static ttiw_status plot_convergence(const invocation *call, const char *path)
 {
     TTIW_TRY(check_flags(call, HISTORY, "an inversion's misfits"));
+    if (call->override_count > 0)
+        return ttiw_refuse(call->ctx, "a table of misfits takes no keys, such as %s", call->overrides[0]);
 #if TTIW_HAS_CAIRO
     TTIW_TRY(draw_convergence(call->ctx, call->operands[0], path));
 #endif
     note("wrote %s", path);
     if (has_flag(call, FLAG_JSON)) {
-        json out = start_report(path, &(caption){.quantity = "misfit"}, "iteration", "misfit", 0);
+        json out = start_report(path, &(caption){CONVERGENCE_TITLE, .quantity = "misfit"}, "iteration", "misfit", 0);
         json_close(&out);
     }
     return TTIW_OK;
