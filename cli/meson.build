@@ -9,7 +9,6 @@ cli_sources = files(
   'files/info.c',
   'files/input.c',
   'json.c',
-  'main.c',
   'run.c',
   'summary.c',
   'summary_survey.c',
@@ -45,3 +44,11 @@ cli_dependencies = [
     ],
   ),
 ]
+
+# All but main() is a library, so that the fuzzer can link it too.
+commands = static_library('ttiwave_commands', cli_sources, dependencies: cli_dependencies)
+cli_dependencies += declare_dependency(link_with: commands)
+cli_sources = files('main.c')
+
+# For tools/fuzz, which builds it with clang.
+executable('fuzz', '../tests/fuzz/commands.c', dependencies: cli_dependencies, link_args: '-fsanitize=fuzzer', build_by_default: false)
