@@ -133,6 +133,11 @@ def test_a_stopped_comparison_saves_its_finished_rows_beside_the_earlier_results
     assert (kept["variant"], kept["status"]) == ("delay=0", "ok") and Path("saved.json").read_text() == earlier
 
 
+def test_a_jobs_warning_is_given_once_however_many_repeats():
+    job = write_job(SHORT_JOB | {"source.delay": 5})
+    assert ttiwave("compare", job, PLUGINS, "-b", "timed").stderr.count("the wavelet peaks at") == 1
+
+
 def test_a_named_device_is_the_only_one():
     (skipped,) = as_json("compare", *BRIEF, "-b", "timed,timed:solver.device=3")["skipped"]
     assert skipped["device_index"] == 3 and "no device 3" in skipped["message"]

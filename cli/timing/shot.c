@@ -44,6 +44,7 @@ ttiw_status time_shot(const ttiw_job *job, ttiw_solver **solver, measurement *m)
     open_meter(&(*solver)->setup.backend.device, &meter, m);
     for (int k = 0; k < m->repeats; k++) {
         if (k > 0) {
+            ttiw_context_set_log(job->ctx, NULL, NULL); /* Each repeat would give the same warnings. */
             ttiw_solver_destroy(*solver);
             *solver = NULL;
             TTIW_TRY(ttiw_solver_create(job, solver));
