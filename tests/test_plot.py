@@ -239,7 +239,9 @@ def test_info_and_convert_tell_image_gathers_from_shots(name, by):
     assert not {"shots", "sample_interval"} & set(found)
     assert "gathers   2, at x 500 to 750" in ttiwave("info", name).stdout
     assert as_json("info", name, "--as", "gather")["kind"] == "gather"
-    assert "plain traces" in ttiwave("convert", name, "b.npy").stderr
+    assert "add --as gather" in ttiwave("convert", name, "b.npy", status=2).stderr
+    ttiwave("convert", name, "b.npy", "--as", "gather")
+    assert np.array_equal(np.load("b.npy").ravel(), curved_events(2)[1].astype("f4").ravel())
 
 
 @pytest.mark.unsanitized

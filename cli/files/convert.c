@@ -138,6 +138,11 @@ ttiw_status command_convert(const invocation *call)
     TTIW_TRY(check_destination(call, path, "npy|rsf|sgy|segy|su|bin|raw|dat|f32"));
     SCOPED_INPUT input in = {0};
     TTIW_TRY(open_input(call, call->operands[0], flag_text(call, FLAG_KIND), &in));
+    if (in.kind == KIND_IMAGE_GATHERS)
+        return ttiw_refuse(call->ctx,
+                           "%s holds common-image gathers, whose axes convert would lose; give output.gathers the "
+                           "format that you need, or add --as gather to copy them as plain traces",
+                           in.path);
     if (ttiw_same_file(path, in.stored.file.path))
         return ttiw_refuse(call->ctx, "%s holds the input's data, and would be overwritten; choose another name", path);
     ttiw_dataset dataset = {.format = ttiw_format_of(path), .big_endian_su = in.settings.model.hints.big_endian_su};
@@ -149,11 +154,6 @@ ttiw_status command_convert(const invocation *call)
     TTIW_TRY(c.by_grid ? describe_grid(&in, &dataset) : describe_traces(&in, &dataset));
     dataset.feet = !c.by_grid && in.segy.file && in.segy.metres != 1;
     TTIW_TRY(ttiw_writer_create(call->ctx, &dataset, &c.writer));
-    if (in.kind == KIND_IMAGE_GATHERS)
-        ttiw_log(
-            call->ctx, TTIW_LOG_WARNING,
-            "%s will hold plain traces, without the axes of common-image gathers; migrate writes those in any format",
-            path);
 
     TTIW_SCOPED_DRAFT ttiw_draft draft = {0};
     TTIW_TRY(ttiw_draft_open(call->ctx, path, &draft));
