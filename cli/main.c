@@ -21,7 +21,7 @@ static const command commands[] = {
     {"invert", "JOB.ini", "Find the model, or the reflectivity, that fits shot records", command_invert, 1, 1, SOLVING},
     {"check", "JOB.ini", "Validate a job, and show what it resolves to; run nothing", command_check, 1, 1, SOLVING},
     {"bench", "", "Time the standard benchmark, and check its result", command_bench, 0, 0, TIMING},
-    {"compare", "[JOB.ini]", "Every usable backend on the same work: speed and agreement", command_compare, 0, 1,
+    {"compare", "[JOB.ini]", "Time every usable backend on the same work, and check its result", command_compare, 0, 1,
      TIMING | BIT(TIMEOUT) | BIT(SWEEP) | REPORTING},
     {"report", "FILE...", "Merge saved results of compare or bench, and show or check them", command_report, 1,
      MOST_REPEATED, COMMON | REPORTING},
@@ -31,7 +31,7 @@ static const command commands[] = {
     {"new-plugin", "NAME", "Write a folder that builds a backend of your own", command_new_plugin, 1, 1,
      COMMON | BIT(FROM)},
     {"defaults", "", "Print every key with its default and meaning, as a job file", command_defaults, 0, 0, COMMON},
-    {"info", "FILE", "Describe a volume or a gather", command_info, 1, 1, COMMON | BIT(KIND)},
+    {"info", "FILE", "Describe a volume, snapshots or gathers", command_info, 1, 1, COMMON | BIT(KIND)},
     {"convert", "IN OUT", "Rewrite a volume or a gather in another format", command_convert, 2, 2, COMMON | BIT(KIND)},
     {"plot", "FILE", "Draw a model, an image, a snapshot, gathers, a survey's map or a misfit.csv", command_plot, 1, 1,
      COMMON | BIT(OUTPUT) | BIT(SHOT) | BIT(FRAME) | BIT(SLICE) | BIT(PROPERTY) | BIT(KIND) | BIT(CLIP) | BIT(GAIN) |
@@ -49,12 +49,17 @@ static void print_help(FILE *out)
                  "Exit status: 0 done, 2 bad usage or input, 1 the run failed.\n");
 }
 
-static bool mentions(int count, char **arguments, const char *spelling, const char *other)
+static bool mentions(int count, char **arguments, const char *spelling)
 {
     for (int k = 0; k < count; k++)
-        if (strcmp(arguments[k], spelling) == 0 || strcmp(arguments[k], other) == 0)
+        if (strcmp(arguments[k], spelling) == 0)
             return true;
     return false;
+}
+
+static bool wants_help(int count, char **arguments)
+{
+    return mentions(count, arguments, "--help") || mentions(count, arguments, "-h");
 }
 
 static ttiw_status find_command(ttiw_context *ctx, const char *name, const command **chosen)
@@ -74,24 +79,23 @@ static ttiw_status find_command(ttiw_context *ctx, const char *name, const comma
 
 static ttiw_status dispatch(invocation *call, int count, char **arguments)
 {
-    bool asks_help = strcmp(arguments[0], "help") == 0;
-    if (mentions(1, arguments, "--help", "-h") || (asks_help && count == 1)) {
+    bool is_help_command = strcmp(arguments[0], "help") == 0;
+    if (wants_help(1, arguments) || (is_help_command && count == 1)) {
         print_help(stdout);
         return TTIW_OK;
     }
-    if (mentions(count, arguments, "--version", "-V")) {
-        printf(mentions(count, arguments, "--json", "--json") ? "{\"version\": \"%s\"}\n" : "ttiwave %s\n",
-               ttiw_version());
+    if (mentions(count, arguments, "--version") || mentions(count, arguments, "-V")) {
+        printf(mentions(count, arguments, "--json") ? "{\"version\": \"%s\"}\n" : "ttiwave %s\n", ttiw_version());
         return TTIW_OK;
     }
     const command *chosen = NULL;
-    TTIW_TRY(find_command(call->ctx, arguments[asks_help], &chosen));
-    if (asks_help || mentions(count, arguments, "--help", "-h")) {
+    TTIW_TRY(find_command(call->ctx, arguments[is_help_command], &chosen));
+    if (is_help_command || wants_help(count, arguments)) {
         print_command_help(chosen);
         return TTIW_OK;
     }
     if (chosen->flags & BIT(ALONE))
-        TTIW_TRY(take_place(call->ctx, mentions(count, arguments, "--alone", "--alone"), &call->processes));
+        TTIW_TRY(join_or_work_alone(call->ctx, mentions(count, arguments, "--alone"), &call->processes));
     TTIW_TRY(parse_arguments(chosen, count - 1, arguments + 1, call));
     attach_console(call);
     return chosen->run(call);
@@ -108,7 +112,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "ttiwave: error: out of host memory\n");
         return EXIT_FAILURE;
     }
-    const bool wants_json = mentions(argc, argv, "--json", "--json"); /* Parsing reorders the arguments. */
+    const bool wants_json = mentions(argc, argv, "--json"); /* Parsing reorders the arguments. */
     signal(SIGXFSZ, SIG_IGN); /* A file-size limit is then a failed write, like a full disk. */
     ttiw_status status = settle_outcome(call.ctx, dispatch(&call, argc - 1, argv + 1));
     clear_progress();

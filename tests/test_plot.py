@@ -231,6 +231,19 @@ def test_image_gathers_stand_side_by_side(name, by, step, places):
         assert shown.value(step * which, depth, panel) == near(1)
 
 
+@pytest.mark.parametrize(("name", "by"), [("a.npy", "angle"), ("a.rsf", "offset"), ("a.sgy", "angle")])
+def test_info_and_convert_tell_image_gathers_from_shots(name, by):
+    found = as_json("info", write_image_gathers(name, curved_events(2)[1], by, 15))
+    assert (found["kind"], found["shape"], found["gather_x"]) == ("image_gathers", [2, 3, 101], [500, 750])
+    assert (found[f"{by}s"], found["depths"]) == ([0, 30], [100, 1350])
+    assert not {"shots", "sample_interval"} & set(found)
+    assert "gathers   2, at x 500 to 750" in ttiwave("info", name).stdout
+    assert as_json("info", name, "--as", "gather")["kind"] == "gather"
+    assert "add --as gather" in ttiwave("convert", name, "b.npy", status=2).stderr
+    ttiwave("convert", name, "b.npy", "--as", "gather")
+    assert np.array_equal(np.load("b.npy").ravel(), curved_events(2)[1].astype("f4").ravel())
+
+
 @pytest.mark.unsanitized
 def test_of_many_image_gathers_some_or_one_are_drawn():
     depths, values = curved_events(15)
@@ -270,6 +283,13 @@ def test_options_that_release_1_0_ignored_for_a_job_only_warn():
     job = write_narrow_job()
     done = ttiwave("plot", job, "--frame", 1, "--as", "model", "--json", "-o", "picture.png")
     assert done.stderr.count("does nothing for a job") == 2 and json.loads(done.stdout)["quantity"] == "vp (m/s)"
+
+
+def test_a_table_of_misfits_has_a_title_and_refuses_what_would_do_nothing():
+    Path("misfit.csv").write_text("total,band,frequency,misfit\n0,1,5,2\n1,1,5,1\n")
+    assert as_json("plot", "misfit.csv", "-o", "misfit.png")["title"] == "The misfit in each band"
+    assert "--colours is for" in refused("misfit.csv", "--colours", "grey")
+    assert "takes no keys" in refused("misfit.csv", "grid.spacing=10")
 
 
 def test_what_cannot_be_drawn_is_refused_with_its_cause():
