@@ -1,7 +1,7 @@
 project(
   'ttiwave',
   'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
   default_options: ['c_std=gnu11', 'cpp_std=c++17', 'buildtype=release', 'b_ndebug=if-release', 'warning_level=2'],

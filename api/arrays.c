@@ -39,6 +39,8 @@ ttiw_status ttiw_import_traces(const ttiw_solver *solver, int64_t shot, const tt
     const int64_t samples = solver->setup.method.time.samples;
     int64_t receivers = 0;
     TTIW_TRY(ttiw_solver_receiver_count(solver, shot, &receivers));
+    if (receivers == 0)
+        return ttiw_refuse(solver->ctx, "shot %" PRId64 " has no receivers, so it has no traces", shot);
     TTIW_TRY(ttiw_import_solvers_array(solver, theirs, ours));
     return theirs->rank == 2 && ours->shape[0] == receivers && ours->shape[2] == samples
                ? TTIW_OK

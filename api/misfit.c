@@ -12,7 +12,7 @@ ttiw_status ttiw_misfit(ttiw_context *ctx, int32_t kind, const ttiw_array *model
     if (!ctx)
         return TTIW_ERR_INPUT;
     TTIW_GUARD(ctx);
-    const int32_t measure = kind & ~TTIW_MISFIT_ANY_WAVELET;
+    const int32_t measure = kind & ~TTIW_MISFIT_ESTIMATE_WAVELET;
     if (!value || measure < 0 || measure > TTIW_MISFIT_ADAPTIVE)
         return ttiw_refuse(ctx, value ? "there is no such misfit" : "the place for the value is NULL");
     ttiw_array first;

@@ -151,6 +151,10 @@ ttiw_status ttiw_solver_model_and_keep(ttiw_solver *solver, int64_t count, const
      * The bits are in the order of the properties, with the wavelet in the place of f. These views only say what is
      * wanted, and are never read, so any address will do.
      */
+    _Static_assert(TTIW_BY_VP == 1 << TTIW_VP && TTIW_BY_DENSITY == 1 << TTIW_DENSITY &&
+                       TTIW_BY_EPSILON == 1 << TTIW_EPSILON && TTIW_BY_OPERATOR_ETA == 1 << TTIW_ETA &&
+                       TTIW_BY_WAVELET == 1 << TTIW_F && TTIW_BY_TILT == 1 << TTIW_TILT,
+                   "the bits follow the properties");
     for (int k = 0; k < TTIW_UPDATABLE; k++)
         (k == TTIW_F ? &requests->parameters.wavelet : &requests->parameters.model[k])->data =
             by >> k & 1 ? solver : NULL;

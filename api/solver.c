@@ -53,7 +53,7 @@ ttiw_status ttiw_solver_create_for(const ttiw_job *job, ttiw_workflow_id workflo
     return create(job, workflow, processes, NULL, out);
 }
 
-ttiw_status ttiw_solver_create_shared(const ttiw_job *job, const ttiw_communicator *communicator, ttiw_solver **out)
+ttiw_status ttiw_solver_create_in_domains(const ttiw_job *job, const ttiw_communicator *communicator, ttiw_solver **out)
 {
     return create(job, TTIW_MODELLING, NULL, communicator, out);
 }

@@ -7,24 +7,24 @@
 
 enum { MOST_SAVED_STATES = 1 << 20 };
 
-typedef struct shot_in_hand {
+typedef struct stepped_shot {
     ttiw_stepper stepper;
     int64_t index;
-} shot_in_hand;
+} stepped_shot;
 
 static void end(void *work)
 {
-    ttiw_stepper_release(&((shot_in_hand *)work)->stepper);
+    ttiw_stepper_release(&((stepped_shot *)work)->stepper);
     free(work);
 }
 
-static ttiw_status find_shot(const ttiw_solver *solver, shot_in_hand **shot)
+static ttiw_status find_shot(const ttiw_solver *solver, stepped_shot **shot)
 {
     *shot = solver->propagator.held.work;
     return solver->propagator.held.end == end
                ? TTIW_OK
                : ttiw_refuse(solver->ctx,
-                             "no shot is in hand: begin one, and again after any call that computes another "
+                             "no shot is being stepped: begin one, and again after any call that computes another "
                              "or changes the solver");
 }
 
@@ -62,10 +62,10 @@ ttiw_status ttiw_solver_begin_shot(ttiw_solver *solver, int64_t shot, const ttiw
 
     const ttiw_shot *chosen = &solver->setup.survey.shots[shot];
     TTIW_TRY(ttiw_begin_shot(solver, chosen, 1 + given.saved_states, 0));
-    shot_in_hand *own = calloc(1, sizeof *own);
+    stepped_shot *own = calloc(1, sizeof *own);
     if (!own)
         return ttiw_out_of_memory(ctx);
-    *own = (shot_in_hand){{&solver->propagator, &solver->setup.wavelet, .slots = given.saved_states}, shot};
+    *own = (stepped_shot){{&solver->propagator, &solver->setup.wavelet, .slots = given.saved_states}, shot};
     ttiw_status status = ttiw_survey_geometry(&solver->setup.survey, chosen, &own->stepper.geometry);
     if (status == TTIW_OK)
         status = ttiw_stepper_open(&own->stepper, traces.data ? &traces : NULL);
@@ -76,16 +76,16 @@ ttiw_status ttiw_solver_begin_shot(ttiw_solver *solver, int64_t shot, const ttiw
     return status;
 }
 
-ttiw_status ttiw_solver_describe_shot_in_hand(const ttiw_solver *solver, ttiw_shot_in_hand *info)
+ttiw_status ttiw_solver_describe_stepped_shot(const ttiw_solver *solver, ttiw_stepped_shot *info)
 {
-    shot_in_hand *shot;
+    stepped_shot *shot;
     if (!solver)
         return TTIW_ERR_INPUT;
     TTIW_TRY(find_shot(solver, &shot));
     const ttiw_time_axis *timing = &solver->setup.method.time;
     const ttiw_stepper *stepper = &shot->stepper;
     const int64_t step = stepper->backward ? timing->steps - 1 - stepper->taken : stepper->taken;
-    ttiw_shot_in_hand ours = {
+    ttiw_stepped_shot ours = {
         .steps_taken = stepper->taken, .steps = timing->steps, .time = ttiw_time_of_step(timing, step)};
     for (int a = 0; a < 3; a++) {
         ours.corner[a] = ttiw_padded_start(&solver->propagator.subgrid, a);
@@ -110,7 +110,7 @@ ttiw_status ttiw_solver_node_position(const ttiw_solver *solver, const int64_t n
 
 ttiw_status ttiw_solver_advance(ttiw_solver *solver, int64_t steps)
 {
-    shot_in_hand *shot;
+    stepped_shot *shot;
     if (!solver)
         return TTIW_ERR_INPUT;
     TTIW_SOLVER_GUARD(solver);
@@ -134,7 +134,7 @@ static ttiw_status import_box(ttiw_staging *staging, int use, const int64_t corn
 ttiw_status ttiw_solver_advance_with_source(ttiw_solver *solver, const int64_t corner[3], const ttiw_array *for_p,
                                             const ttiw_array *for_m)
 {
-    shot_in_hand *shot;
+    stepped_shot *shot;
     if (!solver)
         return TTIW_ERR_INPUT;
     TTIW_SOLVER_GUARD(solver);
@@ -150,7 +150,7 @@ ttiw_status ttiw_solver_advance_with_source(ttiw_solver *solver, const int64_t c
 static ttiw_status move_field(ttiw_solver *solver, int32_t how, int32_t field, const int64_t corner[3],
                               const ttiw_array *values)
 {
-    shot_in_hand *shot;
+    stepped_shot *shot;
     if (!solver)
         return TTIW_ERR_INPUT;
     TTIW_SOLVER_GUARD(solver);
@@ -158,6 +158,10 @@ static ttiw_status move_field(ttiw_solver *solver, int32_t how, int32_t field, c
     TTIW_SCOPED_STAGING ttiw_staging staging = {solver};
     ttiw_array array;
     TTIW_TRY(import_box(&staging, how == TTIW_MOVE_READ ? TTIW_IS_WRITTEN : TTIW_IS_READ, corner, values, &array));
+    _Static_assert((int)TTIW_WAVEFIELD_P == TTIW_FIELD_P && (int)TTIW_WAVEFIELD_M == TTIW_FIELD_M &&
+                       (int)TTIW_WAVEFIELD_PREVIOUS_P == TTIW_FIELD_P_OTHER &&
+                       (int)TTIW_WAVEFIELD_PREVIOUS_M == TTIW_FIELD_M_OTHER,
+                   "the caller's numbers are the backend's");
     TTIW_TRY(ttiw_stepper_move_field(&shot->stepper, how, field, corner, &array));
     return ttiw_staging_finish(&staging);
 }
@@ -176,7 +180,7 @@ ttiw_status ttiw_solver_write_wavefield(ttiw_solver *solver, int32_t field, cons
 
 static ttiw_status use_slot(ttiw_solver *solver, ttiw_status (*use)(ttiw_stepper *, int32_t), int32_t slot)
 {
-    shot_in_hand *shot;
+    stepped_shot *shot;
     if (!solver)
         return TTIW_ERR_INPUT;
     TTIW_SOLVER_GUARD(solver);
@@ -196,7 +200,7 @@ ttiw_status ttiw_solver_restore_state(ttiw_solver *solver, int32_t slot)
 
 ttiw_status ttiw_solver_read_traces(ttiw_solver *solver, const ttiw_array *traces)
 {
-    shot_in_hand *shot;
+    stepped_shot *shot;
     if (!solver)
         return TTIW_ERR_INPUT;
     TTIW_SOLVER_GUARD(solver);

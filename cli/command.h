@@ -45,7 +45,7 @@
     X(ACROSS, "--across", NULL, "AXIS", "a gather's horizontal axis: trace, offset, depth, x or y (whichever varies evenly)") \
     X(OVER, "--over", NULL, "FILE", "draw an image over this velocity model, a volume or a job") \
     X(MINUS, "--minus", NULL, "FILE", "draw the difference from this file") \
-    X(PLACE, "--place", NULL, "N", "draw only the Nth of a file's image gathers, from 1 (several, side by side)") \
+    X(GATHER, "--gather", NULL, "N", "draw only the Nth of a file's image gathers, from 1 (several, side by side)") \
     X(MAP, "--map", NULL, "", "draw the sources, receivers and fold of a job or of shot records from above")
 // clang-format on
 

@@ -35,7 +35,7 @@ static const command commands[] = {
     {"convert", "IN OUT", "Rewrite a volume or a gather in another format", command_convert, 2, 2, COMMON | BIT(KIND)},
     {"plot", "FILE", "Draw a model, an image, a snapshot, gathers, a survey's map or a misfit.csv", command_plot, 1, 1,
      COMMON | BIT(OUTPUT) | BIT(SHOT) | BIT(FRAME) | BIT(SLICE) | BIT(PROPERTY) | BIT(KIND) | BIT(CLIP) | BIT(GAIN) |
-         BIT(COLOURS) | BIT(WIGGLE) | BIT(ACROSS) | BIT(OVER) | BIT(MINUS) | BIT(PLACE) | BIT(MAP)},
+         BIT(COLOURS) | BIT(WIGGLE) | BIT(ACROSS) | BIT(OVER) | BIT(MINUS) | BIT(GATHER) | BIT(MAP)},
 };
 
 static void print_help(FILE *out)

@@ -101,7 +101,7 @@ void print_field_survey(const field_survey *field)
 static void add_records(json *out, const ttiw_records *records)
 {
     json_integer(out, "files", records->files.count);
-    json_numbers(out, "times", (double[]){records->start, records->end}, 2);
+    json_numbers(out, "time_range", (double[]){records->start, records->end}, 2);
     json_list(out, "components");
     for (ttiw_trace_kind kind = 0; kind < TTIW_TRACE_KINDS; kind++) {
         if (records->counts[kind] == 0)
@@ -128,7 +128,7 @@ void add_field_survey(json *out, const field_survey *field)
     json_numbers(out, "offsets", field->offsets, 2);
     json_numbers(out, "source_depths", field->source_depths, 2);
     json_numbers(out, "receiver_depths", field->receiver_depths, 2);
-    json_integer(out, "fold", field->greatest_fold);
+    json_integer(out, "greatest_fold", field->greatest_fold);
     json_numbers(out, "bin_size", field->bins.size, 2);
     json_close(out);
 }

@@ -67,7 +67,7 @@ def add_generated_part(_: Any, page: str, source: list[str]) -> None:
     parts = {
         "reference/keys": keys,
         "reference/command": command,
-        "reference/c-api": lambda: header("ttiwave.h"),
+        "reference/c-api": lambda: header("ttiwave.h") + "\n## ttiwave/mpi.h\n\n" + header("mpi.h"),
         "reference/plugin-api": lambda: header("plugin.h"),
         "reference/python-api": package,
     }

@@ -30,7 +30,7 @@ program embed
     call check(ttiw_solver_begin_shot(solver, 0_int64))
     do part = 1, 3
         call check(ttiw_solver_advance(solver, summary%steps/3))
-        call check(ttiw_solver_read_wavefield(solver, TTIW_P, [0_int64, 0_int64, 0_int64], ttiw_array_of(pressure)))
+        call check(ttiw_solver_read_wavefield(solver, TTIW_WAVEFIELD_P, [0_int64, 0_int64, 0_int64], ttiw_array_of(pressure)))
         print "(a, i0, a, es14.7)", "after ", part*summary%steps/3, " steps, the pressure peaks at ", maxval(pressure)
     end do
     allocate (traces(summary%samples, summary%traces))

@@ -78,13 +78,16 @@ def python_names():
     import ttiwave as package
 
     things = {name: getattr(package, name) for name in package.__all__}
-    things |= {f"Solver.{name}": thing for name, thing in vars(package.Solver).items() if not name.startswith("_")}
+    classes = {name: thing for name, thing in things.items() if inspect.isclass(thing)}
+    for owner, kind in classes.items():
+        things |= {f"{owner}.{name}": thing for name, thing in vars(kind).items() if not name.startswith("_")}
+        things |= {f"{owner}.{name}": None for name in inspect.get_annotations(kind) if not name.startswith("_")}
     things |= torch_functions()
     lines = {f"python {name}" for name in things}
     for name, thing in things.items():
         if inspect.isclass(thing) and issubclass(thing, Exception):
             lines |= {f"python {name} extends {base.__name__}" for base in thing.__mro__[1:-2]}
-        if inspect.isfunction(thing) or thing in (package.Solver, package.Summary):
+        if inspect.isfunction(thing) or name in ("Solver", "Summary", "Records", "Shot"):
             for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
                 where = f" at {place}" if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else ""
                 lines.add(f"python {name} takes {parameter.name}{where}")

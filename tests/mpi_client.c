@@ -26,7 +26,7 @@ static void model(MPI_Comm ours, const char *path)
     ttiw_job *job = NULL;
     ttiw_solver *solver = NULL;
     if (ttiw_mpi_open(&link, ours, &communicator) || ttiw_context_create(&ctx) || ttiw_job_create(ctx, &job) ||
-        ttiw_job_load(job, path) || ttiw_solver_create_shared(job, &communicator, &solver) ||
+        ttiw_job_load(job, path) || ttiw_solver_create_in_domains(job, &communicator, &solver) ||
         print_traces(solver, communicator.rank)) {
         fprintf(stderr, "%s\n", ttiw_context_message(ctx));
         MPI_Abort(MPI_COMM_WORLD, 1);

@@ -22,7 +22,6 @@ from support import (
     unsanitized,
     write_job,
 )
-
 from ttiwave import Solver
 
 EMULATOR = f"solver.plugin_path={BUILD / 'tests/emulator'}"

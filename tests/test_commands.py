@@ -95,6 +95,7 @@ def test_defaults_is_a_job_that_runs_and_the_reference_page_is_current():
     text = ttiwave("defaults").stdout
     Path("defaults.ini").write_text(text)
     assert as_json("run", "defaults.ini")["traces"] == 101 and np.load("shot.npy").any()
+    assert all(f"\n; {key} =" in text for key in ("scheme", "subsample")), "setting these overrides the accuracy"
     assert "; velocity_unit" in text and text == (ROOT / "docs/defaults.ini").read_text()
 
 

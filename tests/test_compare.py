@@ -275,7 +275,10 @@ def test_compare_is_held_to_its_own_saved_results():
     for rate, verdict, status in [(1e-15, "ok", 0), (1e6, "slower", 1)]:
         save("old.json", saved["results"][0] | {"gpts_per_s": rate})
         (result,) = as_json("compare", *BRIEF, "-b", "timed", "--baseline", "old.json", status=status)["results"]
-        assert (result["baseline"], result["baseline_ratio"]) == (verdict, pytest.approx(result["gpts_per_s"] / rate))
+        assert (result["baseline"], result["baseline_speed_ratio"]) == (
+            verdict,
+            pytest.approx(result["gpts_per_s"] / rate),
+        )
 
 
 @pytest.mark.parametrize(

@@ -122,13 +122,21 @@ def work(communicator):
 """
 
 
+FREES_ITS_COPY = """
+freed = []
+MPI.COMM_WORLD.Set_attr(MPI.Comm.Create_keyval(copy_fn=True, delete_fn=lambda *_: freed.append(1)), 0)
+ttiwave.Solver("job.ini", communicator=MPI.COMM_WORLD).close()
+assert freed == [1]
+"""
+
+
 @pytest.mark.unsanitized
 def test_every_rank_of_a_python_program_gets_the_whole_result():
     if subprocess.run([sys.executable, "-c", "import mpi4py"]).returncode:
         pytest.skip("there is no mpi4py")
     model(ROUGH | {"time.steps": 100})
     Path("work.py").write_text(
-        WORK + "from mpi4py import MPI\nnp.savez(f'{MPI.COMM_WORLD.rank}', *work(MPI.COMM_WORLD))"
+        WORK + "from mpi4py import MPI\nnp.savez(f'{MPI.COMM_WORLD.rank}', *work(MPI.COMM_WORLD))" + FREES_ITS_COPY
     )
     on_ranks(2, sys.executable, "work.py")
     exec(WORK, names := {})
@@ -147,6 +155,7 @@ def watch():
 def work():
     counts.append(len(os.listdir("/proc/self/task")))
     ttiwave.Solver("job.ini", {"solver.threads": sys.argv[1], "grid.shape": "60 60 60", "time.steps": 9}).model()
+    counts.append(len(os.listdir("/proc/self/task")))
 
 counts, watching, worker = [], True, threading.Thread(target=work)
 threading.Thread(target=watch).start()
@@ -175,6 +184,14 @@ def test_keys_and_backends_are_the_commands():
     }
     listed = {(entry["backend"], entry["usable"]) for entry in as_json("backends")["backends"]}
     assert {(backend.name, backend.problem is None) for backend in ttiwave.backends()} == listed
+    assert "metric" in next(backend.features for backend in ttiwave.backends() if backend.name == "openmp")
+
+
+def test_a_shot_with_no_receivers_has_no_traces():
+    movie = {"receivers.line": None, "output.traces": None, "output.snapshots": "movie.npy"}
+    solver = ttiwave.Solver(SMALL_JOB | movie | {"output.snapshot_interval": 0.01})
+    with pytest.raises(ttiwave.InputError, match="has no receivers"):
+        solver.model()
 
 
 def test_a_progress_bar_counts_the_shots(capsys):
@@ -193,7 +210,7 @@ def test_a_volume_that_is_written_is_read_back_and_by_the_command(shape, ending)
     values, path = np.random.default_rng(0).uniform(1500, 3000, shape).astype("f4"), f"vp.{ending}"
     spacing, origin = ((12.5, 20, 5), (100, 200, 0)) if len(shape) == 3 else ((12.5, 5), (100, 0))
     ttiwave.write_volume(path, values, spacing, origin)
-    volume = ttiwave.read_volume(path, {"grid.shape": shape} if ending == "bin" else None)
+    volume = ttiwave.read_volume(path, keys={"grid.shape": shape} if ending == "bin" else None)
     assert np.array_equal(volume.values, values)
     if ending not in ("npy", "bin"):
         assert volume.spacing[:: 4 - len(shape)] == spacing and volume.origin[:: 4 - len(shape)] == origin

@@ -132,7 +132,7 @@ def test_only_hydrophones_are_migrated_and_check_says_so():
     assert np.array_equal(image(), clean())
     assert understood()["survey"] == {
         "files": 1,
-        "times": [0, 0.315],
+        "time_range": [0, 0.315],
         "components": [
             {"name": "pressure", "traces": 18, "used": True},
             {"name": "vertical", "traces": 18, "used": False},
@@ -144,7 +144,7 @@ def test_only_hydrophones_are_migrated_and_check_says_so():
         "offsets": [10, 70],
         "source_depths": [15, 15],
         "receiver_depths": [25, 25],
-        "fold": 2,
+        "greatest_fold": 2,
         "bin_size": [10, None],
     }
     text = ttiwave("check", "job.ini").stdout

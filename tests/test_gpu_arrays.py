@@ -107,6 +107,12 @@ def test_a_bad_value_on_the_gpu_changes_nothing(gpu, name, value, words):
     assert error(solver.model(), expected) < 1e-5
 
 
+def test_a_density_in_the_wrong_unit_is_refused_on_the_gpu(gpu):
+    solver, _, values = solvers(gpu, "collocated")
+    with pytest.raises(ttiwave.InputError, match="g/cm3"):
+        solver.update(density=gpu.put(values["density"] / 1000))
+
+
 def test_a_wavefield_is_read_written_and_forced_on_the_gpu(gpu):
     ours, theirs, values = solvers(gpu, "staggered")
     ours.update(vp=gpu.put(values["vp"]))

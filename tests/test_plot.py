@@ -225,7 +225,7 @@ def curved_events(places):
 def test_image_gathers_stand_side_by_side(name, by, step, places):
     depths, values = curved_events(places)
     shown = Picture(write_image_gathers(name, values, by, step), "--clip", 100)
-    assert shown["panels"] == ["x = 500 m", "x = 750 m"][:places]
+    assert shown["headings"] == ["x = 500 m", "x = 750 m"][:places]
     assert shown["across"].startswith(by) and shown["down"] == "depth (m)"
     for (panel, which), depth in np.ndenumerate(depths):
         assert shown.value(step * which, depth, panel) == near(1)
@@ -249,18 +249,18 @@ def test_of_many_image_gathers_some_or_one_are_drawn():
     depths, values = curved_events(15)
     write_image_gathers("a.npy", values, "angle", 15)
     shown = Picture("a.npy", "--clip", 100)
-    assert shown["panels"] == [f"x = {x} m" for x in range(500, 4001, 500)] and "8 of 15" in shown["remarks"]
+    assert shown["headings"] == [f"x = {x} m" for x in range(500, 4001, 500)] and "8 of 15" in shown["remarks"]
     assert shown.value(30, depths[14, 2], 7) == near(1)
-    shown = Picture("a.npy", "--clip", 100, "--place", 4)
-    assert shown["panels"] == ["x = 1250 m"] and shown.value(30, depths[3, 2]) == near(1)
-    assert "1 to 15" in refused("a.npy", "--place", 16)
+    shown = Picture("a.npy", "--clip", 100, "--gather", 4)
+    assert shown["headings"] == ["x = 1250 m"] and shown.value(30, depths[3, 2]) == near(1)
+    assert "1 to 15" in refused("a.npy", "--gather", 16)
 
 
 def test_a_line_has_the_fold_of_its_spread():
     """Channels × receiver interval / (2 × shot interval)."""
     survey = {"source.position": None, "source.line": "0 0 20 200 0 20 11", "receivers.moving": "yes"}
     chart = Picture(write_job(survey | {"receivers.line": "10 0 20 160 0 20 16"}), "--map")
-    assert (chart["traces"], chart["bin"], chart["greatest_fold"]) == (176, [5], 16 * 10 / (2 * 20))
+    assert (chart["traces"], chart["bin_size"], chart["greatest_fold"]) == (176, [5, None], 16 * 10 / (2 * 20))
     red = (chart.frames[0][..., 0] > 200) & (chart.frames[0][..., 2] < 60)
     assert len(runs(red.any(axis=0))) == len(runs(red.any(axis=1))) == chart["shots"] == 11
 
@@ -275,7 +275,7 @@ def test_a_turned_survey_is_binned_along_its_lines():
     write_segy("land.sgy", np.ones((192, 2)), headers | {SHOT: np.repeat(np.arange(8) + 1, 24)})
     shown = Picture("land.sgy", "--map")
     assert (shown["shots"], shown["marks"], shown["greatest_fold"]) == (8, 8 + 24, fold)
-    assert shown["bin"] == pytest.approx([25, 30]) and (shown["across"], shown["down"]) == ("x (m)", "y (m)")
+    assert shown["bin_size"] == pytest.approx([25, 30]) and (shown["across"], shown["down"]) == ("x (m)", "y (m)")
 
 
 @pytest.mark.unsanitized
@@ -306,7 +306,7 @@ def test_what_cannot_be_drawn_is_refused_with_its_cause():
         ("a.sgy --colours jet", "grey, seismic or viridis"),
         ("a.sgy --across y", "0 m for every trace"),
         ("a.npy --across offset", "no trace headers"),
-        ("a.sgy --place 1", "is for common-image gathers"),
+        ("a.sgy --gather 1", "is for common-image gathers"),
         ("a.sgy --minus short.npy", "101 samples a trace here, and short.npy has 50"),
         ("a.sgy --minus slow.sgy", "steps of 0.008"),
         ("a.sgy --minus gathers.npy", "the same kind of data"),

@@ -167,11 +167,11 @@ def test_misuse_is_refused_and_the_shot_goes_on(words):
     "call",
     [lambda s: s.model(), lambda s: s.update(vp=1500), lambda s: s.set_shot(sources=(9, 0, 9)), lambda s: s.begin()],
 )
-def test_a_shot_in_hand_ends_with_any_other_use(call):
+def test_a_stepped_shot_ends_with_any_other_use(call):
     solver = ttiwave.Solver(JOB)
     stepper = solver.begin()
     call(solver)
-    with pytest.raises(ttiwave.InputError, match="no shot is in hand|has ended"):
+    with pytest.raises(ttiwave.InputError, match="no shot is being stepped|has ended"):
         stepper.advance()
     assert solver.model().any()
 

@@ -101,7 +101,7 @@ def test_each_mistake_is_the_first_and_only_cause(fault):
     assert [check["name"] for check in report["checks"] if check["status"] == "failed"] == [name]
     assert report["first_cause"]["name"] == name
     assert re.search(re.escape(words).replace(r"\*", r"\d+"), report["first_cause"]["message"].replace("-nan", "nan"))
-    assert {check["skipped_for"] for check in report["checks"]} <= {None, name}
+    assert {check["skipped_because"] for check in report["checks"]} <= {None, name}
 
 
 # The same for tests/emulator/faulty_device.c.

@@ -40,7 +40,7 @@ static ttiw_status check_flags(const invocation *call, int drawn, const char *na
         {FLAG_COLOURS, JOB | FILES | MAP, "--colours is for a model, an image, snapshots, traces or a map"},
         {FLAG_ACROSS, SHOTS, "--across is for a shot's gather"},
         {FLAG_OVER, VOLUME | SNAPSHOTS, "--over is for an image or snapshots"},
-        {FLAG_PLACE, IMAGE_GATHERS, "--place is for common-image gathers"},
+        {FLAG_GATHER, IMAGE_GATHERS, "--gather is for common-image gathers"},
     };
     const char *over = flag_text(call, FLAG_OVER);
     for (size_t k = 0; k < TTIW_LENGTH(rules); k++) {
@@ -86,7 +86,7 @@ static ttiw_status plot_map(const invocation *call, const char *path)
         json out = start_report(path, &c.text, c.labels[0], c.labels[1], c.sources.count + c.receivers.count);
         json_integer(&out, "shots", c.shots);
         json_integer(&out, "traces", c.traces);
-        json_numbers(&out, "bin", c.bins.size, c.is_line ? 1 : 2);
+        json_numbers(&out, "bin_size", (double[]){c.bins.size[0], c.is_line ? NAN : c.bins.size[1]}, 2);
         json_integer(&out, "greatest_fold", c.greatest_fold);
         json_close(&out);
     }
@@ -273,7 +273,7 @@ static void report_section(const plot *p, const char *path)
     json_numbers(&out, "value_range", (double[]){f->scale.low, f->scale.high}, 2);
     json_text(&out, "colours", f->wiggles ? "wiggles" : colour_map_name(f->scale.map));
     if (p->file.holds == HOLDS_IMAGE_GATHERS) {
-        json_list(&out, "panels");
+        json_list(&out, "headings");
         for (int panel = 0; panel < s->panels; panel++) {
             char heading[sizeof *s->headings + 2];
             snprintf(heading, sizeof heading, "%s%s%s", s->headings[panel][0], s->headings[panel][1][0] ? ", " : "",

@@ -28,7 +28,7 @@ static ttiw_status write_heading(selection *from, int panel, int64_t place)
     double at[2];
     TTIW_TRY(locate_gather(&from->in, place, at));
     if (isnan(at[0]))
-        snprintf(lines[0], sizeof *lines, "place %" PRId64, place + 1);
+        snprintf(lines[0], sizeof *lines, "gather %" PRId64, place + 1);
     else
         snprintf(lines[0], sizeof *lines, "x = %.7g m", at[0]);
     if (fabs(at[1]) > 0)
@@ -51,9 +51,9 @@ static ttiw_status choose_places(const invocation *call, selection *from)
         has_flag(call, FLAG_WIGGLE) ? TTIW_MIN(TTIW_MAX(MOST_WIGGLES / bins, 1), MOST_PANELS) : MOST_PANELS;
     const int64_t step = TTIW_CEIL_DIV(places, most);
     double first = 1 + floor((double)((places - 1) % step) / 2);
-    TTIW_TRY(flag_number(call, FLAG_PLACE, 1, (double)places, true, &first));
-    s->panels = has_flag(call, FLAG_PLACE) ? 1 : (int)TTIW_CEIL_DIV(places, step);
-    if (has_flag(call, FLAG_PLACE))
+    TTIW_TRY(flag_number(call, FLAG_GATHER, 1, (double)places, true, &first));
+    s->panels = has_flag(call, FLAG_GATHER) ? 1 : (int)TTIW_CEIL_DIV(places, step);
+    if (has_flag(call, FLAG_GATHER))
         add_to_title(&s->text, ", gather %.0f of %" PRId64, first, places);
     else if (step > 1)
         add_remark(&s->text, "%d of %" PRId64 " gathers", s->panels, places);

@@ -108,7 +108,7 @@ static void put_line(line *l, const result *r)
     put_number(l, "joules_per_step", joules_per_step(m));
     put_warnings(l, r);
     put_text(l, "baseline", verdict_name(r->verdict));
-    put_number(l, "baseline_ratio", r->speed_ratio);
+    put_number(l, "baseline_speed_ratio", r->speed_ratio);
     put_number(l, "repeats", m->repeats);
     put_number(l, "device_index", m->device_index);
     put_text(l, "driver", m->driver);

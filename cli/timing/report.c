@@ -23,7 +23,7 @@ static void put_comparison(json out, const comparison *c)
             json_number(&out, "place", r->place ? (double)r->place : NAN);
             put_result(&out, r);
             json_text(&out, "baseline", verdict_name(r->verdict));
-            json_number(&out, "baseline_ratio", r->speed_ratio);
+            json_number(&out, "baseline_speed_ratio", r->speed_ratio);
             json_close(&out);
         }
         json_close(&out);

@@ -78,7 +78,7 @@ static void put_check(json *out, const char *key, const findings *found, int ind
     json_text(out, "stage", stages[checks[index].stage].name);
     json_text(out, "status", result_names[f->result]);
     json_text(out, "message", f->message[0] ? f->message : NULL);
-    json_text(out, "skipped_for", f->result == CHECK_SKIPPED && f->cause >= 0 ? checks[f->cause].name : NULL);
+    json_text(out, "skipped_because", f->result == CHECK_SKIPPED && f->cause >= 0 ? checks[f->cause].name : NULL);
     json_close(out);
 }
 

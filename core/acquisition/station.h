@@ -5,8 +5,16 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <ttiwave/ttiwave.h>
+
 /* The pressure, or else a particle velocity or a force along one of the grid's axes. */
-typedef enum { TTIW_PRESSURE, TTIW_ALONG_X, TTIW_ALONG_Y, TTIW_ALONG_Z, TTIW_COMPONENTS } ttiw_component;
+typedef enum {
+    TTIW_PRESSURE = TTIW_COMPONENT_PRESSURE,
+    TTIW_ALONG_X = TTIW_COMPONENT_VX,
+    TTIW_ALONG_Y = TTIW_COMPONENT_VY,
+    TTIW_ALONG_Z = TTIW_COMPONENT_VZ,
+    TTIW_COMPONENTS
+} ttiw_component;
 
 /* Whether a number in a caller's table is one of those. */
 static inline bool ttiw_is_component(double code)

@@ -73,7 +73,8 @@ static ttiw_status read_axis(ttiw_context *ctx, const char *header, int axis, tt
 {
     const int a = volume->rank - axis;
     const word unit = look_up(header, "unit", axis);
-    double spacing = 0, origin = NAN, scale = unit.text[0] ? ttiw_unit_size(unit.text) : 1;
+    const bool is_scaled = unit.text[0] && strcmp(unit.text, "degrees") != 0; /* Angle gathers keep their unit. */
+    double spacing = 0, origin = NAN, scale = is_scaled ? ttiw_unit_size(unit.text) : 1;
     if (scale == 0) {
         ttiw_log(ctx, TTIW_LOG_WARNING,
                  "%s: unit%d is '%.40s', which is no known unit, so the axis is taken to be in metres or seconds; "

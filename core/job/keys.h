@@ -201,7 +201,7 @@ typedef struct ttiw_key_rule {
       "of the SU files that are written: little, or big for a Seismic Unix built with XDR; either is read", \
       CHOICE("little|big"), ABOUT(ANY_FILE)) \
     \
-    X(ACCURACY, "solver.accuracy", "none", "2%", \
+    X(ACCURACY, "solver.accuracy", NULL, "2%", \
       "the error wanted in the traces, from 0.5% to 20%, or none; it chooses the scheme, weights, spacing, layer and time " \
       "step, but for any that the job sets; left out, 5% for `invert`", NUMBER, RANGE(0.005, 0.2), .percent = true, .words = "none", ABOUT(EARTH)) \
     X(BACKEND, "solver.backend", "auto", "openmp", "a name from `ttiwave backends`, or auto for the fastest usable one", WORD) \

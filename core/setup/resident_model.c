@@ -4,6 +4,7 @@
 
 #include "backend/device_array.h"
 #include "base/system.h"
+#include "grid/invalid_values.h"
 #include "grid/tiles.h"
 
 const char *ttiw_why_not_resident(const ttiw_setup *setup)
@@ -160,6 +161,23 @@ static ttiw_status try_model(ttiw_setup *setup, const ttiw_propagator *propagato
     return ttiw_engine_status(engine, engine->table->device_arrays->find_stable_limit(engine->plan, &placed, limit));
 }
 
+/*
+ * No limit depends on the scale of the density, so its last value is fetched. If that looks like g/cm3, the host judges
+ * the whole array.
+ */
+static ttiw_status has_usual_density(ttiw_setup *setup, const ttiw_device_model *candidate, void *stream, bool *usual)
+{
+    float last = 0;
+    const ttiw_box node = {.hi = {1, 1, 1}};
+    ttiw_array from = ttiw_array_for_box(&node, TTIW_FLOAT32, setup->backend.table.device_arrays->memory,
+                                         candidate->properties[TTIW_DENSITY] + ttiw_box_nodes(&candidate->box) - 1),
+               to = ttiw_array_for_box(&node, TTIW_FLOAT32, TTIW_MEMORY_HOST, &last);
+    from.stream = to.stream = stream;
+    TTIW_TRY(ttiw_copy_array(&setup->backend, &to, &from, 1));
+    *usual = last >= TTIW_LEAST_USUAL_DENSITY || setup->scan.greatest[TTIW_DENSITY] < 2 * TTIW_LEAST_USUAL_DENSITY;
+    return TTIW_OK;
+}
+
 ttiw_status ttiw_update_resident_model(ttiw_setup *setup, const ttiw_propagator *propagator, const ttiw_array *values,
                                        bool *accepted)
 {
@@ -168,9 +186,13 @@ ttiw_status ttiw_update_resident_model(ttiw_setup *setup, const ttiw_propagator 
     const ttiw_device_model before = model->resident;
     ttiw_device_model candidate = before;
     double limit = 0;
-    const ttiw_status status = try_model(setup, propagator, values, &candidate, &limit);
+    bool usual_density = true;
+    ttiw_status status = try_model(setup, propagator, values, &candidate, &limit);
+    if (status == TTIW_OK && values[TTIW_DENSITY].data)
+        status = has_usual_density(setup, &candidate, values[TTIW_DENSITY].stream, &usual_density);
     /* A limit that has grown this much is more likely of speeds in km/s. */
-    *accepted = status == TTIW_OK && limit >= setup->method.time.dt && limit < 10 * setup->method.stable_limit;
+    *accepted =
+        status == TTIW_OK && usual_density && limit >= setup->method.time.dt && limit < 10 * setup->method.stable_limit;
     release_arrays(setup, *accepted ? &before : &candidate, *accepted ? &candidate : &before);
     if (!*accepted)
         return status;

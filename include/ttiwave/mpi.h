@@ -4,7 +4,7 @@
  *     ttiw_mpi link;
  *     ttiw_communicator communicator;
  *     ttiw_mpi_open(&link, my_communicator, &communicator);
- *     ttiw_solver_create_shared(job, &communicator, &solver);
+ *     ttiw_solver_create_in_domains(job, &communicator, &solver);
  *     ...
  *     ttiw_solver_destroy(solver);
  *     ttiw_mpi_close(&link);

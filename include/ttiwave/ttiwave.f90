@@ -1,4 +1,4 @@
-! ttiwave for Fortran 2018: the constants, structs and functions of ttiwave.h, which explains them, under the same names.
+! ttiwave for Fortran 2018: the constants, structs and functions of ttiwave.h, under the same names.
 ! Compile this file with your program, and link libttiwave.
 !
 ! - Handles are type(c_ptr). Text that goes in ends with c_null_char, and ttiw_text turns what comes back into a string.
@@ -17,13 +17,16 @@ module ttiwave
     integer(c_int32_t), parameter :: TTIW_MEMORY_HOST = 0, TTIW_MEMORY_CUDA = 1, TTIW_MEMORY_HIP = 2
     integer(c_int32_t), parameter :: TTIW_LOG_WARNING = 1, TTIW_LOG_INFO = 2, TTIW_LOG_DEBUG = 3
     integer(c_int32_t), parameter :: TTIW_DEVICE_CPU = 1, TTIW_DEVICE_GPU = 2, TTIW_DEVICE_OTHER = 3
-    integer(c_int32_t), parameter :: TTIW_P = 0, TTIW_M = 1, TTIW_PREVIOUS_P = 2, TTIW_PREVIOUS_M = 3
+    integer(c_int32_t), parameter :: TTIW_COMPONENT_PRESSURE = 0, TTIW_COMPONENT_VX = 1, TTIW_COMPONENT_VY = 2, &
+        TTIW_COMPONENT_VZ = 3
+    integer(c_int32_t), parameter :: TTIW_WAVEFIELD_P = 0, TTIW_WAVEFIELD_M = 1, &
+        TTIW_WAVEFIELD_PREVIOUS_P = 2, TTIW_WAVEFIELD_PREVIOUS_M = 3
     integer(c_int32_t), parameter :: TTIW_REDUCE_SUM_FLOAT32 = 0, TTIW_REDUCE_SUM_FLOAT64 = 1, &
         TTIW_REDUCE_MAX_UINT32 = 2
     integer(c_int32_t), parameter :: TTIW_BY_VP = 1, TTIW_BY_DENSITY = 2, TTIW_BY_EPSILON = 4, &
         TTIW_BY_OPERATOR_ETA = 8, TTIW_BY_WAVELET = 16, TTIW_BY_TILT = 32
     integer(c_int32_t), parameter :: TTIW_MISFIT_LEAST_SQUARES = 0, TTIW_MISFIT_NORMALISED = 1, &
-        TTIW_MISFIT_ADAPTIVE = 2, TTIW_MISFIT_ANY_WAVELET = 256
+        TTIW_MISFIT_ADAPTIVE = 2, TTIW_MISFIT_ESTIMATE_WAVELET = 256
 
     type, bind(c) :: ttiw_array
         integer(c_int32_t) :: struct_size = 0
@@ -139,7 +142,7 @@ module ttiwave
         type(c_ptr) :: backward_traces = c_null_ptr
     end type
 
-    type, bind(c) :: ttiw_shot_in_hand
+    type, bind(c) :: ttiw_stepped_shot
         integer(c_int32_t) :: struct_size = 0
         integer(c_int32_t) :: reserved = 0
         integer(c_int64_t) :: steps_taken = 0, steps = 0
@@ -379,10 +382,10 @@ module ttiwave
             type(ttiw_stepping), intent(in), optional :: how
         end function
 
-        integer(c_int32_t) function ttiw_solver_describe_shot_in_hand(solver, info) bind(c)
+        integer(c_int32_t) function ttiw_solver_describe_stepped_shot(solver, info) bind(c)
             import
             type(c_ptr), value :: solver
-            type(ttiw_shot_in_hand), intent(inout) :: info
+            type(ttiw_stepped_shot), intent(inout) :: info
         end function
 
         integer(c_int32_t) function ttiw_solver_node_position(solver, node, position) bind(c)
@@ -439,7 +442,7 @@ module ttiwave
             type(ttiw_array), intent(in) :: traces
         end function
 
-        integer(c_int32_t) function ttiw_solver_create_shared(job, communicator, out) bind(c)
+        integer(c_int32_t) function ttiw_solver_create_in_domains(job, communicator, out) bind(c)
             import
             type(c_ptr), value :: job
             type(ttiw_communicator), intent(in) :: communicator

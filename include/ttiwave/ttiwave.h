@@ -22,7 +22,7 @@ extern "C" {
 #endif
 
 #define TTIW_VERSION_MAJOR 1
-#define TTIW_VERSION_MINOR 0
+#define TTIW_VERSION_MINOR 1
 #define TTIW_VERSION_PATCH 0
 
 #define TTIW_API __attribute__((visibility("default")))
@@ -323,7 +323,7 @@ TTIW_API ttiw_status ttiw_solver_model_snapshots(ttiw_solver *solver, int64_t sh
 /*
  * ---- Stepping by hand. Added after version 1.0. ----
  *
- * A solver has one shot in hand at a time. It ends when another begins, or when any other call computes a shot or
+ * A solver steps one shot by hand at a time. It ends when another begins, or when any other call computes a shot or
  * changes the solver. Nodes are those of the mesh, counted from the model's first, so the absorbing layer's may be
  * negative. An array for a box of them is [x][y][z], or [x][z] in 2-D, and its shape is the box's.
  */
@@ -341,15 +341,16 @@ typedef struct ttiw_stepping {
 /** Puts the wavefield at rest, before the first step. `how` may be NULL. */
 TTIW_API ttiw_status ttiw_solver_begin_shot(ttiw_solver *solver, int64_t shot, const ttiw_stepping *how);
 
-typedef struct ttiw_shot_in_hand {
+typedef struct ttiw_stepped_shot {
     uint32_t struct_size;
     uint32_t reserved;
     int64_t steps_taken, steps;
-    double time;                 /**< Of TTIW_P and TTIW_M. It may start below zero, and falls in a backward shot. */
+    double
+        time; /**< Of TTIW_WAVEFIELD_P and TTIW_WAVEFIELD_M. It may start below zero, and falls in a backward shot. */
     int64_t corner[3], shape[3]; /**< The box of all its nodes, with the absorbing layer. */
-} ttiw_shot_in_hand;
+} ttiw_stepped_shot;
 
-TTIW_API ttiw_status ttiw_solver_describe_shot_in_hand(const ttiw_solver *solver, ttiw_shot_in_hand *info);
+TTIW_API ttiw_status ttiw_solver_describe_stepped_shot(const ttiw_solver *solver, ttiw_stepped_shot *info);
 
 /** Where a node of the mesh is, in metres. */
 TTIW_API ttiw_status ttiw_solver_node_position(const ttiw_solver *solver, const int64_t node[3], double position[3]);
@@ -365,7 +366,7 @@ TTIW_API ttiw_status ttiw_solver_advance_with_source(ttiw_solver *solver, const 
                                                      const ttiw_array *for_p, const ttiw_array *for_m);
 
 /** The pressure and the auxiliary field, now and before the latest step. */
-enum { TTIW_P = 0, TTIW_M = 1, TTIW_PREVIOUS_P = 2, TTIW_PREVIOUS_M = 3 };
+enum { TTIW_WAVEFIELD_P = 0, TTIW_WAVEFIELD_M = 1, TTIW_WAVEFIELD_PREVIOUS_P = 2, TTIW_WAVEFIELD_PREVIOUS_M = 3 };
 
 /**
  * Reading, writing or saving the wavefield makes the adaptive box take in nodes that no receiver will hear from. That
@@ -419,8 +420,8 @@ typedef struct ttiw_communicator {
  * Snapshots are the exception: each gets its own domain's part. After a failure on some of them only, the others may
  * wait for good, so end them all. Born modelling, the illumination and ttiw_solver_run are refused.
  */
-TTIW_API ttiw_status ttiw_solver_create_shared(const ttiw_job *job, const ttiw_communicator *communicator,
-                                               ttiw_solver **out);
+TTIW_API ttiw_status ttiw_solver_create_in_domains(const ttiw_job *job, const ttiw_communicator *communicator,
+                                                   ttiw_solver **out);
 
 /* ---- Inversion ---- */
 
@@ -503,7 +504,7 @@ enum {
     TTIW_MISFIT_NORMALISED = 1,    /**< The sum over traces of one less their correlation coefficient. */
     TTIW_MISFIT_ADAPTIVE = 2,      /**< The sum over traces of how far their matching filter spreads from zero lag. */
     /** Add this to one of those, and the modelled gather first takes the filter that fits it best. */
-    TTIW_MISFIT_ANY_WAVELET = 256
+    TTIW_MISFIT_ESTIMATE_WAVELET = 256
 };
 
 /** The three arrays are [traces][samples]. The last gets the derivative by the modelled traces, and may be those. */

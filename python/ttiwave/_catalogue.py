@@ -55,6 +55,7 @@ class Backend:
     runtime: str | None
     priority: int
     free_bytes: int
+    features: tuple[str, ...]
 
 
 def backends(keys: Mapping[str, Any] | None = None) -> list[Backend]:
@@ -74,6 +75,7 @@ def backends(keys: Mapping[str, Any] | None = None) -> list[Backend]:
                 runtime=_text(info.runtime),
                 priority=info.priority,
                 free_bytes=info.free_bytes,
+                features=tuple(info.features.decode().split(", ")) if info.features else (),
             )
         )
 

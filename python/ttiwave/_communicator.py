@@ -29,11 +29,11 @@ def _reporting(call: Callable[..., None]) -> Callable[..., int]:
     return lambda _user, *arguments: on_calling_thread(lambda: attempt(arguments))
 
 
-def describe_communicator(theirs: Any) -> Communicator:
-    """All its processes call this together."""
+def describe_communicator(own: Any) -> Communicator:
+    """All its processes call this together. No one else may send messages on it."""
     from mpi4py import MPI
 
-    own, requests = theirs.Dup(), []  # A duplicate, so that the solver's messages never meet the caller's.
+    requests = []
     reductions = [(MPI.FLOAT, MPI.SUM), (MPI.DOUBLE, MPI.SUM), (MPI.UINT32_T, MPI.MAX)]
 
     def all_gather(mine: int, count: int, everyones: int) -> None:

@@ -1,5 +1,11 @@
 """One exception for each of the library's statuses."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ._workflows import Iteration
+
 
 class Error(Exception):
     """The base of them all."""
@@ -35,6 +41,9 @@ class CancelledError(Error):
 
 class UnfittedError(Error):
     """An inversion could not fit its records. It wrote the best model that it had."""
+
+    history: "Sequence[Iteration]" = ()
+    """What `invert` would have returned."""
 
 
 BY_STATUS: dict[int, type[Error]] = {

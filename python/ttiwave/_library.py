@@ -143,7 +143,7 @@ class Stepping(ctypes.Structure):
     _fields_ = [("struct_size", c_uint32), ("saved_states", c_int32), ("backward_traces", ArrayPointer)]
 
 
-class ShotInHand(ctypes.Structure):
+class SteppedShot(ctypes.Structure):
     _fields_ = [
         *_members(c_uint32, "struct_size reserved"),
         *_members(c_int64, "steps_taken steps"),
@@ -238,7 +238,7 @@ def _load() -> ctypes.CDLL:
         "solver_set_shot": [status, pointer, c_int64, pointer],
         "solver_model_snapshots": [status, pointer, c_int64, pointer, SnapshotCallback, pointer],
         "solver_begin_shot": [status, pointer, c_int64, pointer],
-        "solver_describe_shot_in_hand": [status, pointer, pointer],
+        "solver_describe_stepped_shot": [status, pointer, pointer],
         "solver_node_position": [status, pointer, pointer, pointer],
         "solver_advance": [status, pointer, c_int64],
         "solver_advance_with_source": [status, pointer, pointer, pointer, pointer],
@@ -247,7 +247,7 @@ def _load() -> ctypes.CDLL:
         "solver_save_state": [status, pointer, c_int32],
         "solver_restore_state": [status, pointer, c_int32],
         "solver_read_traces": [status, pointer, pointer],
-        "solver_create_shared": [status, pointer, pointer, pointer],
+        "solver_create_in_domains": [status, pointer, pointer, pointer],
         "solver_get_parameters": [status, pointer, pointer],
         "solver_set_parameters": [status, pointer, pointer],
         "solver_born_shot": [status, pointer, c_int64, pointer, pointer],

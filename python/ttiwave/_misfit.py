@@ -14,7 +14,7 @@ from ._session import Session
 from ._values import as_floats
 
 _KINDS = ("least_squares", "normalised", "adaptive")
-_ANY_WAVELET = 256
+_ESTIMATE_WAVELET = 256
 
 
 def misfit(
@@ -27,7 +27,7 @@ def misfit(
     """
     if kind not in _KINDS:
         raise InputError(f"there is no misfit {kind!r}; they are {', '.join(_KINDS)}")
-    code = _KINDS.index(kind) + (_ANY_WAVELET if estimate_wavelet else 0)
+    code = _KINDS.index(kind) + (_ESTIMATE_WAVELET if estimate_wavelet else 0)
     gathers = as_floats(modelled, "the modelled traces"), as_floats(observed, "the observed traces")
     value, derivative = ctypes.c_double(), np.zeros_like(gathers[0])
     session = Session()

@@ -52,7 +52,7 @@ class Records(Sequence[Shot]):
     is asked for.
     """
 
-    def __init__(self, path: str | os.PathLike[str], job: Job | None = None, keys: Mapping[str, Any] | None = None):
+    def __init__(self, path: str | os.PathLike[str], job: Job | None = None, *, keys: Mapping[str, Any] | None = None):
         session = self._session = open_job(job or {}, keys)
         with closed_on_failure(session):
             name = as_text("the path", path)
@@ -109,7 +109,9 @@ def _stations(shot: Shot) -> NDArray[Any]:
     return np.column_stack([receivers, codes]) if any(codes) else receivers
 
 
-def write_records(path: str | os.PathLike[str], shots: Iterable[Shot], keys: Mapping[str, Any] | None = None) -> None:
+def write_records(
+    path: str | os.PathLike[str], shots: Iterable[Shot], *, keys: Mapping[str, Any] | None = None
+) -> None:
     """Writes shots with their geometry as SEG-Y or SU, by the path's ending. They must all be sampled alike."""
     infos, stations, gathers = [], [], []
     for shot in shots:

@@ -56,7 +56,7 @@ class Solver:
     are used in order with the work on `stream`, which is the address of a CUDA stream, or 0 for the default one.
 
     With an mpi4py `communicator`, each of its processes takes a domain of every shot. They must then all make the same
-    calls. `progress` shows a bar for each call that steps.
+    calls, `close` included, which frees the solver's copy of it. `progress` shows a bar for each call that steps.
     """
 
     def __init__(
@@ -74,11 +74,17 @@ class Solver:
             raise InputError("dtype must be float32 or float64")
         self.stream = stream
         self._latest_stepper: object = None
+        # A duplicate, so that the solver's messages never meet the caller's.
+        self._communicator = None if communicator is None else communicator.Dup()
         if communicator is None:
             self._session = open_solver(job, keys, progress, library.ttiw_solver_create)
         else:
-            self._callbacks = ctypes.pointer(describe_communicator(communicator))
-            self._session = open_solver(job, keys, progress, library.ttiw_solver_create_shared, self._callbacks)
+            try:
+                self._callbacks = ctypes.pointer(describe_communicator(self._communicator))
+                self._session = open_solver(job, keys, progress, library.ttiw_solver_create_in_domains, self._callbacks)
+            except BaseException:
+                self._free_communicator()
+                raise
         self._session.close_with(self)
         self._revisions = dict.fromkeys(PARAMETERS, 0)  # How often each has been updated.
         self._shot_revisions: dict[int, int] = {}  # The same for each shot.
@@ -86,6 +92,7 @@ class Solver:
     def close(self) -> None:
         """Frees the device's memory now, and not when the solver is collected."""
         self._session.close_from_caller()
+        self._free_communicator()
 
     def __enter__(self) -> Solver:
         return self
@@ -305,6 +312,11 @@ class Solver:
     def run(self) -> None:
         """As `ttiwave run`: models every shot into `output.traces`."""
         self._call(library.ttiw_solver_run)
+
+    def _free_communicator(self) -> None:
+        own, self._communicator = self._communicator, None
+        if own is not None:
+            own.Free()
 
     def _add_gradient(self, shot: int, residual: Callable[[int, Array], ArrayLike], sums: dict[str, Any]) -> None:
         traces = self._traces(shot)

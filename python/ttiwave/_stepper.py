@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import DeviceArray, describe_input, describe_output
 from ._errors import InputError
-from ._library import ShotInHand, clamped, library
+from ._library import SteppedShot, clamped, library
 
 if TYPE_CHECKING:
     from ._solver import Solver
@@ -127,9 +127,9 @@ class Stepper:
             raise InputError("a node is (x, y, z), or (x, z) in 2-D")
         return (ctypes.c_int64 * 3)(*indices)
 
-    def _describe(self) -> ShotInHand:
-        info = ShotInHand(ctypes.sizeof(ShotInHand))
-        self._call(library.ttiw_solver_describe_shot_in_hand, ctypes.byref(info))
+    def _describe(self) -> SteppedShot:
+        info = SteppedShot(ctypes.sizeof(SteppedShot))
+        self._call(library.ttiw_solver_describe_stepped_shot, ctypes.byref(info))
         return info
 
     def _call(self, function: Callable[..., int], *arguments: Any) -> None:

@@ -55,8 +55,8 @@ class Summary:
     weights: str = "taylor"
     layer: str = "sponge"
     layer_cells: int = 0
-    averaged: int = 0
-    dispersion_removed: int = 0
+    averaged: bool = False
+    dispersion_removed: bool = False
     host_bytes: int = 0
     device: int = 0
     memory: str | None = None  # "cuda" or "hip", if it takes arrays on its GPU.
@@ -67,6 +67,8 @@ def summarise(session: Session) -> Summary:
         value = getattr(theirs, name)
         if isinstance(value, bytes):
             return tuple(os.fsdecode(value).splitlines()) if name == "advice" else os.fsdecode(value)
+        if name in ("averaged", "dispersion_removed"):
+            return bool(value)
         if name == "memory":
             return (None, "cuda", "hip")[value]
         if name == "estimated_error" and math.isnan(value):

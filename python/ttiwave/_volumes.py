@@ -28,7 +28,7 @@ class Volume:
     mirrored: bool  # Whether the grid's y axis is 90 degrees before its x axis.
 
 
-def read_volume(path: str | os.PathLike[str], keys: Mapping[str, Any] | None = None) -> Volume:
+def read_volume(path: str | os.PathLike[str], *, keys: Mapping[str, Any] | None = None) -> Volume:
     """Reads a model or an image. `keys` say how it is stored: "grid.shape", "model.axes" and those of [segy]."""
     name, grid = as_text("the path", path), VolumeGrid(ctypes.sizeof(VolumeGrid))
     call_with_job(keys, library.ttiw_read_volume, name, ctypes.byref(grid), None)

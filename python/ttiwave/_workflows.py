@@ -8,8 +8,9 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from . import _library
+from ._errors import UnfittedError
 from ._library import library
-from ._session import Job, open_solver
+from ._session import Job, Session, open_solver
 from ._summary import Summary, summarise
 
 
@@ -40,10 +41,17 @@ def invert(job: Job, keys: Mapping[str, Any] | None = None, *, progress: bool = 
     session = open_solver(job, keys, progress, library.ttiw_solver_create_inversion)
     try:
         session.call(library.ttiw_solver_run, session.solver)
-        history: list[Iteration] = []
-        row = _library.Iteration(ctypes.sizeof(_library.Iteration))
-        while library.ttiw_solver_describe_iteration(session.solver, len(history), ctypes.byref(row)):
-            history.append(Iteration(**{field.name: getattr(row, field.name) for field in fields(Iteration)}))
-        return history
+        return _read_history(session)
+    except UnfittedError as failure:
+        failure.history = _read_history(session)
+        raise
     finally:
         session.close()
+
+
+def _read_history(session: Session) -> list[Iteration]:
+    history: list[Iteration] = []
+    row = _library.Iteration(ctypes.sizeof(_library.Iteration))
+    while library.ttiw_solver_describe_iteration(session.solver, len(history), ctypes.byref(row)):
+        history.append(Iteration(**{field.name: getattr(row, field.name) for field in fields(Iteration)}))
+    return history
