@@ -188,8 +188,7 @@ def test_keys_and_backends_are_the_commands():
 
 
 def test_a_shot_with_no_receivers_has_no_traces():
-    movie = {"receivers.line": None, "output.traces": None, "output.snapshots": "movie.npy"}
-    solver = ttiwave.Solver(SMALL_JOB | movie | {"output.snapshot_interval": 0.01})
+    solver = ttiwave.Solver(SMALL_JOB | {"receivers.line": None, "output.traces": None, "time.start": "random"})
     with pytest.raises(ttiwave.InputError, match="has no receivers"):
         solver.model()
 
