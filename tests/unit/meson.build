@@ -13,7 +13,9 @@ foreach name : ['cache', 'context', 'domain', 'draft', 'engine', 'file', 'format
                 'negotiation', 'random', 'samples', 'settings', 'shot', 'sinc', 'table', 'text', 'threads', 'time_warp']
   unit_tests += {name: core_dep}
 endforeach
-unit_tests += {'checkpoints': internal_dep, 'domain_gradient': internal_dep, 'exact_sum': internal_dep, 'lbfgs': internal_dep}
+foreach name : ['checkpoints', 'comparison', 'domain_gradient', 'exact_sum', 'lbfgs']
+  unit_tests += {name: internal_dep}
+endforeach
 
 unit_programs = []
 foreach name, layers : unit_tests

@@ -18,6 +18,7 @@ void ttiw_comparison_release(ttiw_comparison *c)
     for (int64_t shot = 0; c->kept && shot < c->solver->setup.survey.shot_count; shot++)
         free(c->kept[shot]);
     free(c->kept);
+    ttiw_trace_filter_release(&c->whitening);
     ttiw_trace_filter_release(&c->matching);
     *c = (ttiw_comparison){0};
 }
@@ -141,10 +142,8 @@ static void weigh_down_background(const ttiw_setup *setup, const double *backgro
  * A migration's traces are whitened as far as the wavelet reaches. The fine detail, which would otherwise take many
  * iterations, then comes with the rest. The filter has zero phase, and so is its own transpose.
  */
-static ttiw_status whiten(const ttiw_setup *setup, int64_t count, double *traces)
+static ttiw_status design_whitening(const ttiw_setup *setup, ttiw_trace_filter *out)
 {
-    if (!setup->settings->inversion.migrates)
-        return TTIW_OK;
     TTIW_SCOPED_TRACE_FILTER ttiw_trace_filter filter = {0};
     TTIW_TRY(ttiw_find_image_spectrum(setup, &filter));
     double peak = 0;
@@ -153,8 +152,20 @@ static ttiw_status whiten(const ttiw_setup *setup, int64_t count, double *traces
     for (int64_t k = 0; k < filter.count; k++)
         filter.gains[k] = ttiw_ramp((double)k * filter.step / setup->wavelet.highest, 1.35, 1.1) /
                           (creal(filter.gains[k]) / peak + WATER_LEVEL);
-    const ttiw_view view = {sizeof view, TTIW_FLOAT64, traces, {filter.samples, 1, 0}};
-    return ttiw_filter_traces(setup->ctx, &filter, count, &view, &view);
+    *out = filter;
+    filter = (ttiw_trace_filter){0};
+    return TTIW_OK;
+}
+
+static ttiw_status whiten(ttiw_comparison *c, int64_t count, double *traces)
+{
+    const ttiw_setup *setup = &c->solver->setup;
+    if (!setup->settings->inversion.migrates)
+        return TTIW_OK;
+    if (!c->whitening.gains)
+        TTIW_TRY(design_whitening(setup, &c->whitening));
+    const ttiw_view view = {sizeof view, TTIW_FLOAT64, traces, {c->whitening.samples, 1, 0}};
+    return ttiw_filter_traces(setup->ctx, &c->whitening, count, &view, &view);
 }
 
 static ttiw_status measure(ttiw_comparison *c, const ttiw_shot *shot, const ttiw_gather_pair *pair, double *value,
@@ -197,13 +208,13 @@ ttiw_status ttiw_compare_shot(ttiw_comparison *c, const ttiw_shot *shot, const t
             unexplained[k] = observed[k] - weights[k] * traces[k];
         traces[k] = weights[k] * (traces[k] + (scattered ? scattered[k] : 0));
     }
-    TTIW_TRY(whiten(setup, shot->receivers * (scattered ? 2 : 1), observed));
-    TTIW_TRY(whiten(setup, shot->receivers, traces));
+    TTIW_TRY(whiten(c, shot->receivers * (scattered ? 2 : 1), observed));
+    TTIW_TRY(whiten(c, shot->receivers, traces));
     const ttiw_gather_pair pair = {shot->receivers, samples, traces, observed};
     misfit->scale = ttiw_misfit_scale(
         c->band.misfit, &(ttiw_gather_pair){shot->receivers, samples, traces, scattered ? unexplained : observed});
     TTIW_TRY(measure(c, shot, &pair, &misfit->value, traces));
-    TTIW_TRY(whiten(setup, shot->receivers, traces));
+    TTIW_TRY(whiten(c, shot->receivers, traces));
     for (int64_t k = 0; k < count; k++)
         traces[k] *= weights[k];
     return TTIW_OK;

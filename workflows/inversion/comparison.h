@@ -12,7 +12,8 @@ typedef struct ttiw_comparison {
 
     float **kept; /* Each shot's filtered records, once they have been read and if there is room. */
     double room;
-    ttiw_trace_filter matching; /* From the band's wavelet to that of the survey's first shot, if it is estimated. */
+    ttiw_trace_filter whitening; /* A migration's, once a shot has needed it. */
+    ttiw_trace_filter matching;  /* From the band's wavelet to that of the survey's first shot, if it is estimated. */
 } ttiw_comparison;
 
 void ttiw_comparison_release(ttiw_comparison *comparison);
