@@ -162,6 +162,16 @@ def test_a_compressed_wavefield_gives_nearly_the_exact_update(parameters):
     assert error(found() - START["vp"], exact) < 0.01
 
 
+@pytest.mark.unsanitized
+def test_the_outputs_of_a_migration_in_the_same_job_do_not_change_an_inversion():
+    record({"inversion.iterations": 1, "inversion.frequencies": 8, "imaging.error": "1%"}, vp=200 * LENS)
+    ttiwave("invert", "job.ini")
+    alone = found()
+    for key in ("output.image=image.npy", "output.reflectivity=reflectivity.npy"):
+        ttiwave("invert", "job.ini", key)
+        assert np.array_equal(found(), alone), key
+
+
 def test_bad_keys_are_refused_by_name():
     record({"source.line": "60 0 20 740 0 20 2"}, vp=200 * LENS)
     for key in (

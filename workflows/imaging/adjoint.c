@@ -84,7 +84,7 @@ ttiw_status ttiw_adjoint_open(ttiw_solver *solver, const ttiw_shot *shot, const 
         .sources = true, .adjoint = true, .state = TTIW_SECOND_STATE, .rows = run->records_sources ? steps : 1};
     TTIW_TRY(ttiw_place_points(propagator, run->geometry, 1, &a->receivers));
     TTIW_TRY(ttiw_place_points(propagator, run->geometry, 1, &a->sources));
-    const bool keeps_field = run->images && storage->keeps_field;
+    const bool keeps_field = run->may_keep_field && storage->compressed && !ttiw_needs_gradients(storage->images);
     /* With the energy summed on the way forward, the rest is needed only where it can affect the record. */
     const ttiw_coverage coverage = keeps_field && run->needs_only_images
                                        ? ttiw_linear_coverage(propagator, run->images & ~ENERGY)
@@ -98,7 +98,8 @@ ttiw_status ttiw_adjoint_open(ttiw_solver *solver, const ttiw_shot *shot, const 
                             &a->boxes,
                             run->earlier ? &run->earlier->store : NULL,
                             run->needs_only_images ? ttiw_box_for_images(&propagator->subgrid)
-                                                   : ttiw_padded_box(&propagator->subgrid)};
+                                                   : ttiw_padded_box(&propagator->subgrid),
+                            keeps_field};
     if (keeps_field)
         TTIW_TRY(ttiw_clear_images(&propagator->engine, ENERGY));
     if (run->images)
@@ -190,7 +191,7 @@ static ttiw_status step_backward(ttiw_adjoint *a, const ttiw_backward_pass *pass
     ttiw_playback playback __attribute__((cleanup(ttiw_playback_release))) = {0};
     TTIW_TRY(ttiw_playback_create(solver->ctx, &solver->setup.method.time, &traces, a->run.geometry->receiver_count,
                                   1 / size, &playback));
-    playback.differenced = pass->images && solver->storage.keeps_field;
+    playback.differenced = a->store.keeps_field;
     TTIW_TRY(ttiw_engine_zero(&solver->propagator.engine, (ttiw_states){TTIW_SECOND_STATE, 1}));
     ttiw_restart_rows(&a->receivers);
     for (int64_t end = solver->setup.method.time.steps, first; end > 0; end = first) {
@@ -210,7 +211,8 @@ static ttiw_status step_backward(ttiw_adjoint *a, const ttiw_backward_pass *pass
 ttiw_status ttiw_adjoint_pass(ttiw_adjoint *a, const ttiw_backward_pass *asked, double *factor)
 {
     ttiw_backward_pass pass = *asked;
-    pass.images &= a->solver->storage.keeps_field ? ~(uint32_t)ENERGY : ~0u;
+    if (a->store.keeps_field) /* The forward sweep has summed the energy. */
+        pass.images &= ~(uint32_t)ENERGY;
     ttiw_propagator *propagator = &a->solver->propagator;
     const double start = ttiw_seconds();
     double size = 1;

@@ -16,6 +16,12 @@ typedef struct ttiw_adjoint_run {
     /* Whether only the images are read, and only as far into the absorbing layer as their resampling reaches. */
     bool needs_only_images;
 
+    /*
+     * Whether compressed frames may hold the wavefield itself, as compressed_store.h explains. Every pass must then
+     * send back traces that fade out at their end, and none may ask for the gradient by the wavelet.
+     */
+    bool may_keep_field;
+
     /* To keep several shots at once: how many more there will be than one, and the one that was opened before this. */
     int64_t more_shots;
     const struct ttiw_adjoint *earlier;

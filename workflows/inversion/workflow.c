@@ -40,6 +40,8 @@ static ttiw_status adapt(ttiw_context *ctx, ttiw_settings *settings)
     const ttiw_inversion_settings *inversion = &settings->inversion;
     TTIW_TRY(ttiw_adapt_to_data(ctx, &inversion->data, settings));
     settings->survey.point_sources = inversion->point_sources;
+    /* A migration's outputs would otherwise change how finely the forward wavefield is stored. */
+    settings->output.image.path = settings->output.reflectivity.path = settings->output.gathers.path = NULL;
     settings->solver.near_field = NEAR_FIELD;
     settings->time.headroom = inversion->born ? 0 : HEADROOM;
     if (settings->time.steps.stated)

@@ -129,7 +129,8 @@ ttiw_status ttiw_migrate_shot(ttiw_solver *solver, ttiw_migration_plan *plan, in
         .modelled = {sizeof(ttiw_view), TTIW_FLOAT32, m.record.predicted, {setup->method.time.samples, 1, 0}},
         .shots_done = shots_done,
         .shots_wanted = setup->survey.shot_count,
-        .needs_only_images = !has_part(&m, TTIW_GATHERS_PART)};
+        .needs_only_images = !has_part(&m, TTIW_GATHERS_PART),
+        .may_keep_field = !image};
     TTIW_TRY(ttiw_adjoint_open(solver, chosen, &run, &m.adjoint));
     if (written(&m))
         TTIW_TRY(ttiw_partial_image_create(solver->ctx, path, &plan->layout, shot, &m.image));

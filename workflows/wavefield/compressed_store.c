@@ -11,10 +11,11 @@
 #define QUIET 0.003
 #define QUIET_FOR_REFLECTIVITY 0.25
 
-ttiw_status ttiw_compressed_store_open(const ttiw_propagator *propagator, ttiw_storage *storage,
+ttiw_status ttiw_compressed_store_open(const ttiw_propagator *propagator, ttiw_storage *storage, bool keeps_field,
                                        const ttiw_compressed_store *earlier, ttiw_compressed_store *store)
 {
-    *store = (ttiw_compressed_store){propagator, storage, calloc((size_t)storage->frames + 1, sizeof(int64_t))};
+    *store =
+        (ttiw_compressed_store){propagator, storage, keeps_field, calloc((size_t)storage->frames + 1, sizeof(int64_t))};
     if (!store->first_entries)
         return ttiw_out_of_memory(propagator->ctx);
     if (!earlier)
@@ -38,7 +39,7 @@ static ttiw_status add_entry(ttiw_compressed_store *store, int32_t kept, const t
                                     .box = *box,
                                     .error = storage->wavefield_error,
                                     .quiet =
-                                        (storage->keeps_field ? QUIET_FOR_REFLECTIVITY : QUIET) * store->largest[kept]};
+                                        (store->keeps_field ? QUIET_FOR_REFLECTIVITY : QUIET) * store->largest[kept]};
     TTIW_TRY(ttiw_engine_compress(&store->propagator->engine, &compression));
     store->entries++;
     store->largest[kept] = compression.largest;
@@ -62,7 +63,7 @@ ttiw_status ttiw_keep_compressed(ttiw_compressed_store *store, int64_t frame, co
     if (!ttiw_held_part(propagator, &wider, &part))
         return TTIW_OK;
     store->first_entries[frame] = store->entries;
-    if (store->storage->keeps_field) {
+    if (store->keeps_field) {
         const ttiw_states forward = {TTIW_FORWARD_STATE, 1};
         TTIW_TRY(ttiw_engine_swap(&propagator->engine, forward));
         TTIW_TRY(add_entry(store, TTIW_KEEP_OTHER, &part));

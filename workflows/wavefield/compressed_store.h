@@ -20,6 +20,7 @@
 typedef struct ttiw_compressed_store {
     const ttiw_propagator *propagator;
     ttiw_storage *storage;
+    bool keeps_field;                      /* Whether a frame is the wavefield itself, and not its change in a step. */
     int64_t *first_entries;                /* Of each frame, counting from 1; or -1 if this process holds none of it. */
     int64_t entries, bytes, earlier_bytes; /* In the archive, with any earlier shots'; and those shots' alone. */
     double largest[2];                     /* The size of the last frame, by TTIW_KEEP_*. */
@@ -27,7 +28,7 @@ typedef struct ttiw_compressed_store {
 } ttiw_compressed_store;
 
 /* It empties the archive, unless it is to follow an earlier shot's entries. Close the store even if this fails. */
-ttiw_status ttiw_compressed_store_open(const ttiw_propagator *propagator, ttiw_storage *storage,
+ttiw_status ttiw_compressed_store_open(const ttiw_propagator *propagator, ttiw_storage *storage, bool keeps_field,
                                        const ttiw_compressed_store *earlier, ttiw_compressed_store *store);
 void ttiw_compressed_store_close(ttiw_compressed_store *store);
 

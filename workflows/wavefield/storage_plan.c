@@ -188,18 +188,15 @@ static bool compress(const ttiw_setup *setup, const rooms *room, ttiw_storage *s
     const double bytes = guess_compressed_bytes(storage, error);
     if (bytes > room->device + (settings->storage == TTIW_STORE_ON_DEVICE ? 0 : room->spill))
         return false;
-    *storage =
-        (ttiw_storage){storage->images,
-                       .stride = storage->stride,
-                       .frames = storage->frames,
-                       .sweeps = 1,
-                       .error = storage->error,
-                       .compressed = true,
-                       .keeps_field = setup->settings->solver.makes_images && !setup->settings->output.image.path &&
-                                      !ttiw_needs_gradients(storage->images),
-                       .wavefield_error = error,
-                       .archive_bytes = (int64_t)bytes,
-                       .archive_budget = settings->storage == TTIW_STORE_ON_HOST ? 0 : (int64_t)room->device};
+    *storage = (ttiw_storage){storage->images,
+                              .stride = storage->stride,
+                              .frames = storage->frames,
+                              .sweeps = 1,
+                              .error = storage->error,
+                              .compressed = true,
+                              .wavefield_error = error,
+                              .archive_bytes = (int64_t)bytes,
+                              .archive_budget = settings->storage == TTIW_STORE_ON_HOST ? 0 : (int64_t)room->device};
     return true;
 }
 

@@ -20,7 +20,6 @@ typedef struct ttiw_storage {
 
     /* If so, every frame is kept in the backend's archive, and there are no slots. */
     bool compressed;
-    bool keeps_field; /* Rather than its change in a step. compressed_store.h says why. */
     double wavefield_error;
     int64_t archive_budget; /* Bytes of the device. */
     int64_t archive_bytes;  /* A guess, until a shot has been run; then the most that any has taken. */

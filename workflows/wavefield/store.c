@@ -23,7 +23,7 @@ ttiw_status ttiw_store_open(ttiw_store *store)
     const ttiw_storage *storage = store->storage;
     const int64_t steps = propagator->method->time.steps;
     if (storage->compressed)
-        return ttiw_compressed_store_open(propagator, store->storage,
+        return ttiw_compressed_store_open(propagator, store->storage, store->keeps_field,
                                           store->earlier ? &store->earlier->compressed : NULL, &store->compressed);
     store->first_slot = store->earlier ? store->earlier->first_slot + (int32_t)storage->slots : TTIW_WORKING_STATES;
     store->sources = (ttiw_placed){.sources = true, .rows = steps};
@@ -96,7 +96,7 @@ ttiw_status ttiw_store_keep(void *argument, int64_t step, const ttiw_box *box)
     if (step + 1 != steps_before(store, store->frame + 1))
         return TTIW_OK;
     const ttiw_box lit = imaged_part(store, box), kept = ttiw_imaged_at(store, step);
-    if (store->storage->keeps_field)
+    if (store->keeps_field)
         TTIW_TRY(ttiw_add_frame_energy(&store->compressed, &lit));
     return ttiw_keep_compressed(&store->compressed, ++store->frame, ttiw_box_nodes(&kept) > 0 ? &kept : NULL);
 }

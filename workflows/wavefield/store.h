@@ -19,6 +19,7 @@ typedef struct ttiw_store {
     const ttiw_adaptive_box *boxes;
     const struct ttiw_store *earlier; /* Of the shot before, if that is to be kept too; or else NULL. */
     ttiw_box imaged;                  /* The nodes whose images are wanted, in the padded frame. */
+    bool keeps_field;                 /* As compressed_store.h explains. Only compressed frames can. */
 
     int32_t first_slot; /* Its state, on the device. */
     ttiw_placed sources;
@@ -31,7 +32,7 @@ typedef struct ttiw_store {
     ttiw_compressed_store compressed;
 } ttiw_store;
 
-/* Set the first six members, for a shot that has begun. Close the store even if this fails. */
+/* Set the first seven members, for a shot that has begun. Close the store even if this fails. */
 ttiw_status ttiw_store_open(ttiw_store *store);
 void ttiw_store_close(ttiw_store *store);
 
