@@ -121,6 +121,17 @@ def test_a_least_squares_migration_finds_the_top_and_base_of_a_bed(born):
     assert trace.max() == pytest.approx(0.0125, rel=0.4)  # The coefficient is shared by the nodes on each side.
 
 
+@pytest.mark.unsanitized
+def test_a_subset_of_only_dead_shots_does_not_end_the_band():
+    keys = {"inversion.subset": 1, "inversion.frequencies": 8, "source.line": "60 0 20 740 0 20 2"}
+    record(keys, vp=200 * LENS)
+    records = np.memmap("records.sgy", np.uint8, offset=3600).reshape(2, 42, -1)
+    records[1, :, 240:] = 0
+    records.flush()
+    rows = as_json("invert", "job.ini")["history"]
+    assert len(rows) == 5 and rows[-1]["misfit"] < 0.5 * rows[0]["misfit"]
+
+
 def test_born_modelling_is_only_for_a_migration():
     record({"inversion.born": "yes"})
     assert "inversion.method = migration" in refusal("invert", "job.ini")

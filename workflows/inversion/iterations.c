@@ -13,16 +13,17 @@
 #define GREATEST_CHANGE 0.15 /* Of the speed, in one iteration. */
 
 /*
- * A band is not fitted if more than the first of these shares of its records is unexplained, and its misfit fell by
- * less than the second in each iteration. That is how fitting noise looks. Above the third, silence would fit far
- * better.
+ * A band counts as fitted if its misfit ends below UNEXPLAINED, where 1 is the misfit of silence. It also counts if the
+ * misfit fell by at least SLOW_FALL in each iteration, which is faster than noise is fitted, and ends below HOPELESS.
+ * The misfit of a migration, and the adaptive one, do not say how much is explained, so they need only fall by NO_FALL.
  */
 #define UNEXPLAINED 0.8
 #define SLOW_FALL 0.02
 #define HOPELESS 2.0
-#define NO_FALL 0.01 /* In all, for the misfits whose size does not say how much is explained. */
+#define NO_FALL 0.01
 
-static ttiw_status hash_data(const ttiw_iterations *work, char **fingerprint)
+/* Adds the records' samples and the mask to the job's fingerprint, since only a run reads them. */
+static ttiw_status make_fingerprint(const ttiw_iterations *work, char **fingerprint)
 {
     const ttiw_solver *solver = work->run.solver;
     uint64_t records = 0;
@@ -53,20 +54,16 @@ ttiw_status ttiw_iterations_open(ttiw_run *run)
         return ttiw_out_of_memory(solver->ctx);
     if (!run->leads)
         return TTIW_OK;
-    for (int k = 0; k < TTIW_OUTPUT_FILES && solver->outputs.files[k].path; k++) {
-        TTIW_TRY(ttiw_draft_open(solver->ctx, solver->outputs.files[k].path, &work->drafts[k]));
-        work->drafts[k].kept = false;
-    }
+    TTIW_TRY(ttiw_open_drafts(solver->ctx, &solver->outputs, work->drafts));
     char *fingerprint = NULL;
-    TTIW_TRY(hash_data(work, &fingerprint));
+    TTIW_TRY(make_fingerprint(work, &fingerprint));
     return ttiw_run_open_restart(run, fingerprint);
 }
 
 void ttiw_iterations_close(ttiw_run *run)
 {
     ttiw_iterations *work = (ttiw_iterations *)run;
-    for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
-        ttiw_draft_close(&work->drafts[k]);
+    ttiw_close_drafts(work->drafts);
     free(work->folder);
     free(work->band_start);
     ttiw_lbfgs_release(&work->lbfgs);
@@ -118,13 +115,13 @@ static const ttiw_band *band_of(const ttiw_iterations *work)
     return &work->objective.comparison.band;
 }
 
-typedef struct words {
+typedef struct band_name {
     char text[64];
-} words;
+} band_name;
 
-static words name_band(const ttiw_iterations *work)
+static band_name name_band(const ttiw_iterations *work)
 {
-    words name = {"the whole band"};
+    band_name name = {"the whole band"};
     if (isfinite(band_of(work)->top))
         snprintf(name.text, sizeof name.text, "the band up to %.3g Hz", band_of(work)->top);
     return name;
@@ -148,12 +145,15 @@ static ttiw_status set_up_band(ttiw_iterations *work)
         TTIW_TRY(ttiw_bound_unknowns(&work->unknowns, INFINITY, l->point, l->lower, l->upper));
     TTIW_TRY(ttiw_apply_unknowns(&work->unknowns, l->point, true));
     TTIW_TRY(ttiw_tune_to_band(solver, &work->wavelet, band_of(work)));
-    TTIW_TRY(
-        ttiw_setup_settle_again(setup, under_way ? &stage->decision : &work->last_decision, under_way ? stage->dt : 0));
+    ttiw_decision decision = work->last_decision;
+    if (under_way)
+        ttiw_load_decision(&stage->decision, &decision);
+    TTIW_TRY(ttiw_setup_settle_again(setup, &decision, under_way ? stage->dt : 0));
     if (!under_way)
         TTIW_TRY(ttiw_find_allowed_courant(&work->unknowns, l->point, &stage->courant));
     TTIW_TRY(ttiw_bound_unknowns(&work->unknowns, stage->courant, l->point, l->lower, l->upper));
-    stage->decision = ttiw_decision_of(setup);
+    decision = ttiw_decision_of(setup);
+    stage->decision = ttiw_store_decision(&decision);
     stage->dt = setup->method.time.dt;
     solver->propagator.statistics.setup_seconds += ttiw_seconds() - start;
     const ttiw_mesh *mesh = &setup->medium.mesh;
@@ -200,7 +200,7 @@ static bool follows_like_band(const ttiw_iterations *work)
            ttiw_band_at(settings, &work->wavelet, band - 1).misfit == band_of(work)->misfit;
 }
 
-/* With every shot, so that the illumination is the whole survey's. */
+/* A band's first gradient takes every shot, so that the illumination is the whole survey's. */
 static ttiw_status begin_band(ttiw_iterations *work)
 {
     ttiw_lbfgs *l = &work->lbfgs;
@@ -220,15 +220,23 @@ static ttiw_status begin_band(ttiw_iterations *work)
     return record(work);
 }
 
+/* Both ends of a step must see the same shots, or the change in the gradient would mostly be that in the shots. */
+static ttiw_status draw_subset(ttiw_iterations *work, int64_t count)
+{
+    ttiw_lbfgs *l = &work->lbfgs;
+    ttiw_draw_shots(&work->objective, count, (uint64_t)work->run.solver->history_count);
+    return evaluate_at(work, l->point, &l->value, l->gradient, NULL);
+}
+
 static ttiw_status take_iteration(ttiw_iterations *work, bool *moved)
 {
     const ttiw_solver *solver = work->run.solver;
     const ttiw_inversion_settings *settings = &solver->settings.inversion;
     ttiw_lbfgs *l = &work->lbfgs;
     if (settings->subset.stated && settings->subset.value < (double)solver->setup.survey.shot_count) {
-        /* Both ends of a step must see the same shots, or the change in the gradient would mostly be that in them. */
-        ttiw_draw_shots(&work->objective, (int64_t)settings->subset.value, (uint64_t)solver->history_count);
-        TTIW_TRY(evaluate_at(work, l->point, &l->value, l->gradient, NULL));
+        TTIW_TRY(draw_subset(work, (int64_t)settings->subset.value));
+        if (isnan(l->value)) /* The shots that were drawn have no live trace, but some others have. */
+            TTIW_TRY(draw_subset(work, solver->setup.survey.shot_count));
     }
     const double before = l->value;
     TTIW_TRY(ttiw_lbfgs_iterate(
@@ -255,7 +263,7 @@ static ttiw_status judge_band(ttiw_iterations *work)
 {
     ttiw_solver *solver = work->run.solver;
     if ((work->stage.is_fitted = is_fitted(work)))
-        return work->run.leads ? ttiw_write_estimated_wavelet(work) : TTIW_OK;
+        return TTIW_OK;
     memcpy(work->lbfgs.point, work->band_start, (size_t)work->lbfgs.count * sizeof(float));
     ttiw_log(solver->ctx, TTIW_LOG_WARNING,
              "the records cannot be fitted in %s: the misfit went only from %.3g to %.3g, so that band's changes are "
@@ -312,7 +320,7 @@ static ttiw_status invert(ttiw_iterations *work)
         return status;
     if (work->run.leads)
         TTIW_TRY(ttiw_publish_model(work));
-    TTIW_TRY(ttiw_group_barrier(solver->setup.processes.world)); /* Another's failure would end the leader too soon. */
+    TTIW_TRY(ttiw_group_barrier(solver->setup.processes.world)); /* No process may exit before the model is written. */
     if (status != TTIW_OK)
         ttiw_set_message(solver->ctx, "%s; %s has the best model so far", solver->ctx->message,
                          solver->outputs.files[0].path);
@@ -331,9 +339,8 @@ ttiw_status ttiw_iterate(ttiw_solver *solver)
     const ttiw_status status = invert((ttiw_iterations *)run);
     if (status == TTIW_OK || status == TTIW_ERR_UNFITTED || solver->history_count == 0)
         return status;
-    if (run->leads && ttiw_restart_is_in_place(&run->restart))
+    if (run->leads && run->done > 0 && ttiw_restart_is_in_place(&run->restart))
         ttiw_set_message(solver->ctx, "%s. The finished iterations are safe; run the job again to go on",
                          solver->ctx->message);
-    /* These two would tell the caller that nothing was written. */
-    return status == TTIW_ERR_INPUT ? TTIW_ERR_IO : status == TTIW_ERR_UNSUPPORTED ? TTIW_ERR_DEVICE : status;
+    return ttiw_status_after_writing(status);
 }

@@ -7,7 +7,7 @@
 #include "workflows/inversion/objective.h"
 #include "workflows/inversion/preconditioner.h"
 
-/* Where it has got to. Restart files hold this as it is. */
+/* Where it has got to. The saved state holds this as it is, so a change here is a new version of that file. */
 typedef struct ttiw_stage {
     int64_t band;
     int64_t iteration; /* Those of the band that are finished; -1 until its first gradient is. */
@@ -15,8 +15,8 @@ typedef struct ttiw_stage {
     int64_t is_fitted; /* Whether the latest band that ended was. */
     double seconds;
     double first_misfit, fall; /* The band's misfit at its start, and the share of that which is left. */
-    double dt, courant;
-    ttiw_decision decision;
+    double dt, courant;        /* The band's time step, and the greatest Courant number that it allows. */
+    ttiw_stored_decision decision;
 } ttiw_stage;
 
 typedef struct ttiw_iterations {
@@ -55,9 +55,8 @@ ttiw_status ttiw_name_model_files(ttiw_solver *solver);
 ttiw_status ttiw_lay_out_model_files(ttiw_solver *solver);
 /* Makes the folder of iterations. Unless the run is resumed, it removes what an earlier one left there. */
 ttiw_status ttiw_prepare_folder(const ttiw_iterations *work, bool resumed);
-/* Writes the history, and the present model if it is due. */
+/* Writes the history, any estimated wavelet, and the present model if it is due. */
 ttiw_status ttiw_write_iteration(const ttiw_iterations *work);
-ttiw_status ttiw_write_estimated_wavelet(const ttiw_iterations *work);
 ttiw_status ttiw_publish_model(ttiw_iterations *work);
 
 #endif

@@ -42,8 +42,7 @@ ttiw_status ttiw_name_model_files(ttiw_solver *solver)
         if (k > 0 && !beside)
             return ttiw_out_of_memory(solver->ctx);
         TTIW_TRY(ttiw_name_output(&solver->setup, &solver->outputs, k,
-                                  &(ttiw_input){beside ?: model->path, .from = model->from},
-                                  (ttiw_output_rule){"npy|rsf|sgy|segy|su", ".sgy, .segy, .su, .rsf or .npy"}));
+                                  &(ttiw_input){beside ?: model->path, .from = model->from}, TTIW_VOLUME_RULE));
     }
     return TTIW_OK;
 }
@@ -85,7 +84,7 @@ static void find_reflectivity(const ttiw_iterations *work, int64_t first, int64_
     }
 }
 
-/* From the solver's own model, so that those properties which were not solved for are there too. */
+/* It reads the solver's own model, so that those properties which were not solved for are there too. */
 static ttiw_status write_model(const ttiw_iterations *work, const ttiw_draft *drafts)
 {
     const ttiw_solver *solver = work->run.solver;
@@ -121,15 +120,10 @@ static ttiw_status write_model(const ttiw_iterations *work, const ttiw_draft *dr
     return TTIW_OK;
 }
 
-/* The first takes its name last, so that the others are there once it is. */
 static ttiw_status publish(const ttiw_iterations *work, ttiw_draft *drafts)
 {
-    const ttiw_solver *solver = work->run.solver;
     TTIW_TRY(write_model(work, drafts));
-    for (int k = TTIW_OUTPUT_FILES - 1; k >= 0; k--)
-        if (solver->outputs.files[k].path)
-            TTIW_TRY(ttiw_draft_publish(solver->ctx, &drafts[k], ttiw_output_size(&solver->outputs.files[k])));
-    return TTIW_OK;
+    return ttiw_publish_drafts(work->run.solver->ctx, &work->run.solver->outputs, drafts);
 }
 
 ttiw_status ttiw_publish_model(ttiw_iterations *work)
@@ -150,6 +144,7 @@ static bool is_an_input(const ttiw_settings *settings, const char *path)
     return false;
 }
 
+/* Refuses a folder in which an iteration's file is one of the job's inputs. If asked, it removes those files. */
 static ttiw_status clear_folder(const ttiw_iterations *work, DIR *folder, bool removes)
 {
     const ttiw_solver *solver = work->run.solver;
@@ -204,6 +199,22 @@ static void print_history(const void *what, FILE *out)
     }
 }
 
+static void print_wavelet(const void *what, FILE *out)
+{
+    const ttiw_wavelet *wavelet = what;
+    fputs("time,amplitude\n", out);
+    for (int64_t k = 0; k < wavelet->count; k++)
+        fprintf(out, "%.9g,%.6g\n", wavelet->delay + (double)k * wavelet->interval, wavelet->samples[k]);
+}
+
+/* The saved state does not hold the estimate, so it is written with each iteration. */
+static ttiw_status write_estimated_wavelet(const ttiw_iterations *work)
+{
+    TTIW_SCOPED_WAVELET ttiw_wavelet wavelet = {0};
+    TTIW_TRY(ttiw_get_estimated_wavelet(&work->objective.comparison, &wavelet));
+    return wavelet.samples ? write_text(work, WAVELET_FILE, print_wavelet, &wavelet) : TTIW_OK;
+}
+
 typedef struct iteration_files {
     char *paths[TTIW_OUTPUT_FILES];
     ttiw_draft drafts[TTIW_OUTPUT_FILES];
@@ -211,10 +222,9 @@ typedef struct iteration_files {
 
 static void close_files(iteration_files *files)
 {
-    for (int k = 0; k < TTIW_OUTPUT_FILES; k++) {
-        ttiw_draft_close(&files->drafts[k]);
+    ttiw_close_drafts(files->drafts);
+    for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
         free(files->paths[k]);
-    }
 }
 
 ttiw_status ttiw_write_iteration(const ttiw_iterations *work)
@@ -224,6 +234,7 @@ ttiw_status ttiw_write_iteration(const ttiw_iterations *work)
     if (mkdir(work->folder, 0777) != 0 && errno != EEXIST)
         return ttiw_fail(solver->ctx, TTIW_ERR_IO, "cannot create %s: %m", work->folder);
     TTIW_TRY(write_text(work, TTIW_MISFIT_FILE, print_history, solver));
+    TTIW_TRY(write_estimated_wavelet(work));
     const int64_t total = solver->history_count - (work->stage.band + 1); /* Each band has a row for its start. */
     if (work->stage.iteration == 0 || !every.stated || total % (int64_t)every.value != 0)
         return TTIW_OK;
@@ -237,19 +248,4 @@ ttiw_status ttiw_write_iteration(const ttiw_iterations *work)
         TTIW_TRY(ttiw_draft_open(solver->ctx, files.paths[k], &files.drafts[k]));
     }
     return publish(work, files.drafts);
-}
-
-static void print_wavelet(const void *what, FILE *out)
-{
-    const ttiw_wavelet *wavelet = what;
-    fputs("time,amplitude\n", out);
-    for (int64_t k = 0; k < wavelet->count; k++)
-        fprintf(out, "%.9g,%.6g\n", wavelet->delay + (double)k * wavelet->interval, wavelet->samples[k]);
-}
-
-ttiw_status ttiw_write_estimated_wavelet(const ttiw_iterations *work)
-{
-    TTIW_SCOPED_WAVELET ttiw_wavelet wavelet = {0};
-    TTIW_TRY(ttiw_get_estimated_wavelet(&work->objective.comparison, &wavelet));
-    return wavelet.samples ? write_text(work, WAVELET_FILE, print_wavelet, &wavelet) : TTIW_OK;
 }

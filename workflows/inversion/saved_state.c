@@ -25,12 +25,14 @@ typedef struct header {
     int64_t pairs, rows;
 } header;
 
+_Static_assert(sizeof(header) == 264 && sizeof(ttiw_iteration) == 48, "the format has changed, and needs a new title");
+
 typedef struct piece {
     void *data;
     size_t size;
 } piece;
 
-enum { MOST_PIECES = 6 + 2 * TTIW_LBFGS_PAIRS, MOST_ROWS = 1 << 20 };
+enum { MOST_PIECES = 6 + 2 * TTIW_LBFGS_PAIRS };
 
 static int list_pieces(const ttiw_iterations *work, header *h, piece pieces[MOST_PIECES])
 {
@@ -81,7 +83,9 @@ ttiw_status ttiw_save_state(ttiw_iterations *work)
         TTIW_TRY(ttiw_file_write(ctx, &draft.file, offset, pieces[k].data, pieces[k].size));
     }
     TTIW_TRY(ttiw_file_write(ctx, &draft.file, offset, &hash, sizeof hash));
-    return ttiw_draft_publish(ctx, &draft, offset + (int64_t)sizeof hash);
+    TTIW_TRY(ttiw_draft_publish(ctx, &draft, offset + (int64_t)sizeof hash));
+    work->run.done = h.rows;
+    return TTIW_OK;
 }
 
 static ttiw_status make_room_for_history(ttiw_solver *solver, int64_t rows)
@@ -94,12 +98,40 @@ static ttiw_status make_room_for_history(ttiw_solver *solver, int64_t rows)
     return TTIW_OK;
 }
 
-static ttiw_status refuse_state(ttiw_context *ctx, const char *path, const char *fault)
+static ttiw_status refuse_state(ttiw_context *ctx, const char *path, const char *alternative)
 {
     return ttiw_refuse(ctx,
-                       "%s %s; restore it, or set output.resume = no to start again. The models of its iterations are "
-                       "still in their folder",
-                       path, fault);
+                       "%s is damaged%s; restore it, or set output.resume = no to start again. The models of its "
+                       "iterations are still in their folder",
+                       path, alternative);
+}
+
+/* Whether the header could be this job's, in a file of this size. Its counts decide what is allocated and read. */
+static bool is_sound(const ttiw_iterations *work, header *h, int64_t size)
+{
+    const ttiw_stage *stage = &h->stage;
+    if (h->pairs < 0 || h->pairs > TTIW_LBFGS_PAIRS || h->rows < 1 || h->rows > size || stage->band < 0 ||
+        stage->band >= ttiw_count_bands(&work->run.solver->settings.inversion) || stage->iteration < 0 ||
+        stage->iteration >= h->rows || !(stage->dt > 0) || !ttiw_load_decision(&stage->decision, &(ttiw_decision){0}))
+        return false;
+    piece pieces[MOST_PIECES];
+    for (int k = list_pieces(work, h, pieces) - 1; k >= 0; k--)
+        size -= (int64_t)pieces[k].size;
+    return size == sizeof(uint64_t);
+}
+
+/* Reads what follows the header, and returns whether the hash at the end is right. */
+static bool read_pieces(const ttiw_iterations *work, const ttiw_file *file, header *h)
+{
+    piece pieces[MOST_PIECES];
+    int64_t offset = sizeof *h;
+    uint64_t hash = ttiw_hash(0, h, sizeof *h), stored = 0;
+    for (int k = 1, count = list_pieces(work, h, pieces); k < count; offset += (int64_t)pieces[k++].size) {
+        if (ttiw_read_at(file, offset, pieces[k].data, pieces[k].size) != 0)
+            return false;
+        hash = ttiw_hash(hash, pieces[k].data, pieces[k].size);
+    }
+    return ttiw_read_at(file, offset, &stored, sizeof stored) == 0 && stored == hash;
 }
 
 /* It leaves the header as zeros if there is nothing to resume. */
@@ -116,27 +148,20 @@ static ttiw_status read_state(const ttiw_iterations *work, header *h)
         return TTIW_OK;
     TTIW_SCOPED_FILE ttiw_file file = {0};
     TTIW_TRY(ttiw_file_open(ctx, path, &file));
-    if (ttiw_read_at(&file, 0, h, sizeof *h) != 0 || memcmp(h->title, TITLE, sizeof TITLE) != 0 || h->pairs < 0 ||
-        h->pairs > TTIW_LBFGS_PAIRS || h->rows < 1 || h->rows > MOST_ROWS)
-        return refuse_state(ctx, path, "is damaged, or is from a later version of ttiwave");
+    if (ttiw_read_at(&file, 0, h, sizeof *h) != 0 || memcmp(h->title, TITLE, sizeof TITLE) != 0)
+        return refuse_state(ctx, path, ", or is from a later version of ttiwave");
     if (h->job != hash_job(work))
-        return refuse_state(ctx, path, "is from another job");
+        return refuse_state(ctx, path, ", or is from another job");
+    if (!is_sound(work, h, file.size))
+        return refuse_state(ctx, path, "");
     TTIW_TRY(make_room_for_history(solver, h->rows));
-    piece pieces[MOST_PIECES];
-    int64_t offset = 0;
-    uint64_t hash = 0, stored = 0;
-    int error = 0;
-    for (int k = 0, count = list_pieces(work, h, pieces); k < count && !error; offset += (int64_t)pieces[k++].size) {
-        error = ttiw_read_at(&file, offset, pieces[k].data, pieces[k].size);
-        hash = ttiw_hash(hash, pieces[k].data, pieces[k].size);
-    }
-    if (!error && ttiw_read_at(&file, offset, &stored, sizeof stored) == 0 && stored == hash)
+    if (read_pieces(work, &file, h))
         return TTIW_OK;
     solver->history_count = 0;
-    return refuse_state(ctx, path, "is damaged");
+    return refuse_state(ctx, path, "");
 }
 
-/* The others hold zeros, so the greatest of each word is the leader's. */
+/* The other processes offer zeros, so the greatest of each word is the leader's. */
 static ttiw_status broadcast(const ttiw_group *world, piece p)
 {
     if (ttiw_rank_in(world) > 0)
@@ -157,6 +182,7 @@ ttiw_status ttiw_restore_state(ttiw_iterations *work, bool *restored)
     piece pieces[MOST_PIECES];
     for (int k = 1, count = list_pieces(work, &h, pieces); k < count; k++)
         TTIW_TRY(broadcast(world, pieces[k]));
+    work->run.done = h.rows;
     work->stage = h.stage;
     work->lbfgs.value = h.value;
     work->lbfgs.pairs = (int)h.pairs;

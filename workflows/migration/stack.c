@@ -135,10 +135,7 @@ ttiw_status ttiw_stack_open(ttiw_run *run)
     TTIW_TRY(make_plan(solver, &s->plan));
     if (!run->leads)
         return TTIW_OK;
-    for (int k = 0; k < TTIW_OUTPUT_FILES && files[k].path; k++) {
-        TTIW_TRY(ttiw_draft_open(solver->ctx, files[k].path, &s->drafts[k]));
-        s->drafts[k].kept = false;
-    }
+    TTIW_TRY(ttiw_open_drafts(solver->ctx, &solver->outputs, s->drafts));
     TTIW_TRY(open_restart(s));
     return resume(s);
 }
@@ -149,8 +146,7 @@ void ttiw_stack_close(ttiw_run *run)
     ttiw_partial_image_close(&s->stack);
     if (s->owns_directory && run->done == 0)
         remove_directory(s);
-    for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
-        ttiw_draft_close(&s->drafts[k]);
+    ttiw_close_drafts(s->drafts);
     ttiw_gather_plan_release(&s->plan.gathers);
     free(s->directory);
     free(s->stack_path);
@@ -269,9 +265,7 @@ ttiw_status ttiw_stack_publish(ttiw_run *run)
         TTIW_TRY(ttiw_write_reflectivity(solver, &s->stack, s->drafts));
     if (output->gathers.path)
         TTIW_TRY(ttiw_write_gathers(solver, &s->plan.gathers, &s->stack, s->drafts));
-    for (int k = TTIW_OUTPUT_FILES - 1; k >= 0; k--)
-        if (solver->outputs.files[k].path)
-            TTIW_TRY(ttiw_draft_publish(solver->ctx, &s->drafts[k], ttiw_output_size(&solver->outputs.files[k])));
+    TTIW_TRY(ttiw_publish_drafts(solver->ctx, &solver->outputs, s->drafts));
     ttiw_restart_remove(&run->restart);
     remove_directory(s);
     return TTIW_OK;

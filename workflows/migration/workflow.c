@@ -50,7 +50,7 @@ static ttiw_status name_output(ttiw_solver *solver, ttiw_migration_file file)
     if (!(setting.path = setting.path ?: beside))
         return ttiw_out_of_memory(solver->ctx);
     return ttiw_name_output(&solver->setup, &solver->outputs, ttiw_output_index(solver, file), &setting,
-                            (ttiw_output_rule){"npy|rsf|sgy|segy|su", ".sgy, .segy, .su, .rsf or .npy"});
+                            TTIW_VOLUME_RULE);
 }
 
 static ttiw_status check(ttiw_solver *solver)

@@ -97,8 +97,7 @@ ttiw_status ttiw_trace_files_open(ttiw_run *run)
 
 void ttiw_trace_files_close(ttiw_run *run)
 {
-    for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
-        ttiw_draft_close(&((ttiw_trace_files *)run)->drafts[k]);
+    ttiw_close_drafts(((ttiw_trace_files *)run)->drafts);
 }
 
 /* A survey of one shot is published as soon as that is done, so it needs no restart file. */
@@ -126,9 +125,9 @@ ttiw_status ttiw_trace_files_sync(const ttiw_trace_files *files, const ttiw_assi
 ttiw_status ttiw_trace_files_record(ttiw_run *run, const ttiw_assignment *assignment)
 {
     if (!is_lone_shot(run)) {
+        TTIW_TRY(ttiw_restart_add(&run->restart, assignment->shots, assignment->count));
         for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
             ((ttiw_trace_files *)run)->drafts[k].kept = true;
-        TTIW_TRY(ttiw_restart_add(&run->restart, assignment->shots, assignment->count));
     }
     run->done += assignment->count;
     return TTIW_OK;

@@ -91,6 +91,29 @@ void ttiw_outputs_release(ttiw_outputs *outputs)
     }
 }
 
+ttiw_status ttiw_open_drafts(ttiw_context *ctx, const ttiw_outputs *outputs, ttiw_draft drafts[TTIW_OUTPUT_FILES])
+{
+    for (int k = 0; k < TTIW_OUTPUT_FILES && outputs->files[k].path; k++) {
+        TTIW_TRY(ttiw_draft_open(ctx, outputs->files[k].path, &drafts[k]));
+        drafts[k].kept = false;
+    }
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_publish_drafts(ttiw_context *ctx, const ttiw_outputs *outputs, ttiw_draft drafts[TTIW_OUTPUT_FILES])
+{
+    for (int k = TTIW_OUTPUT_FILES - 1; k >= 0; k--)
+        if (outputs->files[k].path)
+            TTIW_TRY(ttiw_draft_publish(ctx, &drafts[k], ttiw_output_size(&outputs->files[k])));
+    return TTIW_OK;
+}
+
+void ttiw_close_drafts(ttiw_draft drafts[TTIW_OUTPUT_FILES])
+{
+    for (int k = 0; k < TTIW_OUTPUT_FILES; k++)
+        ttiw_draft_close(&drafts[k]);
+}
+
 void ttiw_remove_parts(const ttiw_output *output)
 {
     TTIW_SCOPED char *path = ttiw_format("%s" TTIW_PARTS_ENDING, output->path);

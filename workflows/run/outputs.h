@@ -33,12 +33,20 @@ typedef struct ttiw_output_rule {
     bool may_replace_data;  /* Whether it may overwrite the records that another workflow would read. */
 } ttiw_output_rule;
 
+#define TTIW_VOLUME_RULE ((ttiw_output_rule){"npy|rsf|sgy|segy|su", ".sgy, .segy, .su, .rsf or .npy"})
+
 /* Names output `index`, if the setting has a path. Refuses one that cannot be written, or is another of the job's. */
 ttiw_status ttiw_name_output(const ttiw_setup *setup, ttiw_outputs *outputs, int index, const ttiw_input *setting,
                              ttiw_output_rule rule);
 /* A path with a word put in before its extension. To free(); NULL if memory ran out. */
 char *ttiw_name_beside(const char *path, const char *word);
 void ttiw_outputs_release(ttiw_outputs *outputs);
+
+/* Locks a draft for each output, for a workflow that writes them whole at its end. Close them even if this fails. */
+ttiw_status ttiw_open_drafts(ttiw_context *ctx, const ttiw_outputs *outputs, ttiw_draft drafts[TTIW_OUTPUT_FILES]);
+/* The first output takes its name last, so that the others are there once it is. */
+ttiw_status ttiw_publish_drafts(ttiw_context *ctx, const ttiw_outputs *outputs, ttiw_draft drafts[TTIW_OUTPUT_FILES]);
+void ttiw_close_drafts(ttiw_draft drafts[TTIW_OUTPUT_FILES]);
 
 /* Removes an output's parts, and their directory if it holds nothing else. */
 void ttiw_remove_parts(const ttiw_output *output);

@@ -137,13 +137,19 @@ static ttiw_status check_header(const ttiw_restart *restart, char *text, size_t 
     return check_inputs(restart, inputs ? inputs + 1 : "");
 }
 
+static ttiw_status read_text(ttiw_context *ctx, const char *path, char **text, int64_t *size)
+{
+    TTIW_TRY(ttiw_read_whole_file(ctx, path, LARGEST_FILE, text, size));
+    (*text)[*size] = 0;
+    return TTIW_OK;
+}
+
 static ttiw_status read_existing(ttiw_restart *restart)
 {
     TTIW_SCOPED char *text = NULL;
     char *entries = NULL;
     int64_t size = 0;
-    TTIW_TRY(ttiw_read_whole_file(restart->ctx, restart->path, LARGEST_FILE, &text, &size));
-    text[size] = 0;
+    TTIW_TRY(read_text(restart->ctx, restart->path, &text, &size));
     TTIW_TRY(check_header(restart, text, (size_t)size, &entries));
     if (!entries)
         return TTIW_OK;
@@ -154,62 +160,75 @@ static ttiw_status read_existing(ttiw_restart *restart)
     return TTIW_OK;
 }
 
-/*
- * A decision as numbers, in the file's order. The line ends with a hash of them, since a damaged plan could be
- * anything.
- */
-enum { DECISION_NUMBERS = 16 };
-
-static char *format_decision(const ttiw_decision *decision)
+ttiw_stored_decision ttiw_store_decision(const ttiw_decision *decision)
 {
     const ttiw_numerics *n = &decision->numerics;
     const ttiw_estimate *e = &decision->estimate;
-    const double numbers[DECISION_NUMBERS] = {
-        n->scheme.id, n->scheme.order, n->scheme.weights,    n->spacing[0], n->spacing[1],  n->spacing[2],
-        n->stretch,   n->low_pass,     n->remove_dispersion, n->layer.thin, n->layer.error, n->directional_limit,
-        e->error,     e->outcome,      e->without_slow_wave, e->wavelength};
-    char text[DECISION_NUMBERS * 32] = "";
-    for (int k = 0; k < DECISION_NUMBERS; k++)
-        snprintf(text + strlen(text), sizeof text - strlen(text), " %.17g", numbers[k]);
-    return ttiw_format("plan %016" PRIx64 "%s %016" PRIx64 "\n", decision->inputs, text,
-                       ttiw_hash(decision->inputs, numbers, sizeof numbers));
+    return (ttiw_stored_decision){decision->inputs,
+                                  {n->scheme.id, n->scheme.order, n->scheme.weights, n->spacing[0], n->spacing[1],
+                                   n->spacing[2], n->stretch, n->low_pass, n->remove_dispersion, n->layer.thin,
+                                   n->layer.error, n->directional_limit, e->error, e->outcome, e->without_slow_wave,
+                                   e->wavelength}};
+}
+
+bool ttiw_load_decision(const ttiw_stored_decision *stored, ttiw_decision *decision)
+{
+    const double *v = stored->numbers;
+    for (int k = 0; k < TTIW_DECISION_NUMBERS; k++)
+        if (!(v[k] >= 0))
+            return false;
+    const double scheme = v[0], order = v[1], weights = v[2], outcome = v[13];
+    if (scheme > TTIW_SCHEME_COLLOCATED || order < 2 || order > 2 * TTIW_MAX_RADIUS || weights >= TTIW_WEIGHT_SETS ||
+        outcome > TTIW_HELD_BY_KEYS)
+        return false;
+    decision->inputs = stored->inputs;
+    decision->numerics = (ttiw_numerics){.scheme = {(int32_t)scheme, (int)order, (ttiw_weights)weights},
+                                         .spacing = {v[3], v[4], v[5]},
+                                         .stretch = v[6] != 0,
+                                         .low_pass = v[7] != 0,
+                                         .remove_dispersion = v[8] != 0,
+                                         .layer = {.thin = v[9] != 0, .error = v[10]},
+                                         .directional_limit = v[11] != 0};
+    decision->estimate = (ttiw_estimate){
+        .error = v[12], .outcome = (ttiw_outcome)outcome, .without_slow_wave = v[14] != 0, .wavelength = v[15]};
+    return true;
+}
+
+static uint64_t hash_decision(const ttiw_stored_decision *stored)
+{
+    return ttiw_hash(stored->inputs, stored->numbers, sizeof stored->numbers);
+}
+
+/* The line ends with a hash, since a damaged number could still be in its range. */
+static char *format_decision(const ttiw_decision *decision)
+{
+    const ttiw_stored_decision stored = ttiw_store_decision(decision);
+    char text[TTIW_DECISION_NUMBERS * 32] = "";
+    for (int k = 0; k < TTIW_DECISION_NUMBERS; k++)
+        snprintf(text + strlen(text), sizeof text - strlen(text), " %.17g", stored.numbers[k]);
+    return ttiw_format("plan %016" PRIx64 "%s %016" PRIx64 "\n", stored.inputs, text, hash_decision(&stored));
 }
 
 void ttiw_restart_read_decision(ttiw_context *ctx, const char *path, ttiw_decision *decision)
 {
     TTIW_SCOPED char *text = NULL;
-    int64_t size = 0;
     *decision = (ttiw_decision){0};
-    if (ttiw_read_whole_file(ctx, path, LARGEST_FILE, &text, &size) != TTIW_OK)
-        return;
-    text[size] = 0;
-    char *next = strstr(text, "\nplan ");
+    char *next = read_text(ctx, path, &text, &(int64_t){0}) == TTIW_OK ? strstr(text, "\nplan ") : NULL;
     if (!next)
         return;
-    const uint64_t inputs = strtoull(next + strlen("\nplan "), &next, 16);
-    double v[DECISION_NUMBERS];
-    for (int k = 0; k < DECISION_NUMBERS; k++)
-        v[k] = strtod(next, &next);
-    if (strtoull(next, NULL, 16) == ttiw_hash(inputs, v, sizeof v))
-        *decision = (ttiw_decision){inputs,
-                                    {{(int32_t)v[0], (int)v[1], (ttiw_weights)v[2]},
-                                     {v[3], v[4], v[5]},
-                                     v[6] != 0,
-                                     v[7] != 0,
-                                     v[8] != 0,
-                                     {v[9] != 0, v[10]},
-                                     v[11] != 0},
-                                    {v[12], (ttiw_outcome)v[13], v[14] != 0, v[15]}};
+    ttiw_stored_decision stored = {strtoull(next + strlen("\nplan "), &next, 16)};
+    for (int k = 0; k < TTIW_DECISION_NUMBERS; k++)
+        stored.numbers[k] = strtod(next, &next);
+    ttiw_decision loaded;
+    if (ttiw_load_decision(&stored, &loaded) && strtoull(next, NULL, 16) == hash_decision(&stored))
+        *decision = loaded;
 }
 
 bool ttiw_restart_is_of_release_1_0(ttiw_context *ctx, const char *path)
 {
     TTIW_SCOPED char *text = NULL;
-    int64_t size = 0;
-    if (ttiw_read_whole_file(ctx, path, LARGEST_FILE, &text, &size) != TTIW_OK)
-        return false;
-    text[size] = 0;
-    return strstr(text, "\ndone ") && !strstr(text, "\n" HEADER_HASH) && !strstr(text, TTIW_LEAD_IN_FINGERPRINT);
+    return read_text(ctx, path, &text, &(int64_t){0}) == TTIW_OK && strstr(text, "\ndone ") &&
+           !strstr(text, "\n" HEADER_HASH) && !strstr(text, TTIW_LEAD_IN_FINGERPRINT);
 }
 
 ttiw_status ttiw_restart_open(ttiw_restart *restart, bool resume)

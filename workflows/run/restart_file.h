@@ -15,7 +15,19 @@
 #include "base/file.h"
 #include "setup/setup.h"
 
+/* A part of the job that no restart file of release 1.0 lists. */
 #define TTIW_LEAD_IN_FINGERPRINT "the steps before time zero"
+
+/* A decision as files hold it, so that the structs of the set-up are free to change. */
+enum { TTIW_DECISION_NUMBERS = 16 };
+typedef struct ttiw_stored_decision {
+    uint64_t inputs;
+    double numbers[TTIW_DECISION_NUMBERS];
+} ttiw_stored_decision;
+
+ttiw_stored_decision ttiw_store_decision(const ttiw_decision *decision);
+/* Returns false, and changes nothing, if a number is out of its range. */
+bool ttiw_load_decision(const ttiw_stored_decision *stored, ttiw_decision *decision);
 
 typedef struct ttiw_restart_entry {
     bool done;

@@ -17,7 +17,7 @@ static uint64_t find_draft(const ttiw_output *output, char name[PATH_MAX])
     return lstat(name, &status) == 0 ? status.st_ino : 0;
 }
 
-/* Looking for the drafts also clears this host's memory that they, and all else beside them, did not exist. */
+/* Looking for the drafts also refreshes this host's cached listing of their directory, which may predate them. */
 static ttiw_status find_leaders_drafts(const ttiw_solver *solver)
 {
     char name[PATH_MAX];
@@ -73,6 +73,9 @@ void ttiw_run_close(ttiw_run **run)
         (*run)->done = TTIW_MAX((*run)->done, 1);
     else
         remove_parts(*run);
+    /* A restart file that this run began would only make a changed job be refused, if it has nothing to resume. */
+    if ((*run)->done == 0 && (*run)->restart.file.path && ttiw_restart_is_in_place(&(*run)->restart))
+        ttiw_restart_remove(&(*run)->restart);
     (*run)->solver->workflow->close(*run);
     ttiw_restart_close(&(*run)->restart);
     free(*run);
@@ -168,6 +171,11 @@ ttiw_status ttiw_run_publish(ttiw_run *run)
     return run->solver->workflow->publish(run);
 }
 
+ttiw_status ttiw_status_after_writing(ttiw_status status)
+{
+    return status == TTIW_ERR_INPUT ? TTIW_ERR_IO : status == TTIW_ERR_UNSUPPORTED ? TTIW_ERR_DEVICE : status;
+}
+
 ttiw_status ttiw_run_status(const ttiw_run *run, ttiw_status status)
 {
     ttiw_context *ctx = run->solver->ctx;
@@ -182,8 +190,7 @@ ttiw_status ttiw_run_status(const ttiw_run *run, ttiw_status status)
     if (run->restart.shots > 1 && ttiw_restart_is_in_place(&run->restart))
         ttiw_set_message(ctx, "%s. %" PRId64 " of %" PRId64 " shots are safe; run the job again to go on", ctx->message,
                          run->done, run->restart.shots);
-    /* These two would tell the caller that nothing was written. */
-    return status == TTIW_ERR_INPUT ? TTIW_ERR_IO : status == TTIW_ERR_UNSUPPORTED ? TTIW_ERR_DEVICE : status;
+    return ttiw_status_after_writing(status);
 }
 
 static ttiw_status work_alone(ttiw_run *run)

@@ -24,7 +24,7 @@ struct ttiw_run {
     ttiw_solver *solver;
     bool leads;
     ttiw_restart restart;
-    int64_t done; /* How many shots are finished. */
+    int64_t done; /* How many shots are finished; for an inversion, how many rows of its history are saved. */
     int64_t next; /* No shot before this is still to be handed out. */
 
     /* The inodes of the drafts that the leader has locked. It holds them open, so no other file can have these. */
@@ -56,6 +56,8 @@ ttiw_status ttiw_run_combine(ttiw_run *run);
 ttiw_status ttiw_run_publish(ttiw_run *run);
 /* Adds to a failure's message how many shots are safe. If any is, the failure no longer counts as a refusal. */
 ttiw_status ttiw_run_status(const ttiw_run *run, ttiw_status status);
+/* A refusal tells the caller that nothing was written, so once something has been, it becomes a failure. */
+ttiw_status ttiw_status_after_writing(ttiw_status status);
 
 /* ---- For a workflow's work ---- */
 
