@@ -94,13 +94,12 @@ def raw():
 
 def restart():
     yield b"ttiwave restart 1\ninput 0000000000000001 the grid\nbegin\non a GPU\ndone 0 00ff\ndone 3 12\ndon"
-    for size in (4, 8):
-        yield b"ttislab\1" + struct.pack("<9q", size, 1, 0, 0, 1, 2, 2, 3, 0) + bytes(16 * size)
 
 
 if __name__ == "__main__":
     kinds = {"job": job(), "table": table(), "segy": traces("seed.sgy"), "su": traces("seed.su")}
     kinds |= {"rsf": rsf(), "npy": npy(), "raw": raw(), "sps": sps(), "restart": restart()}
+    kinds |= {"stack": [], "state": []}  # Their targets write the seeds.
     Path("seeds").mkdir(exist_ok=True)
     for index, seed in enumerate(kinds[sys.argv[1]]):
         Path(f"seeds/{index}").write_bytes(seed)

@@ -6,6 +6,7 @@
 
 #include "api/internal.h"
 #include "backend/cache.h"
+#include "workflows/inversion/iterations.h"
 #include "workflows/migration/stack.h"
 
 enum { MOST_POLLS = 6 }; /* A valid job may take any time to check, so long as it can be stopped. */
@@ -30,10 +31,15 @@ static bool succeeds(ttiw_status status)
     return status == TTIW_OK;
 }
 
+static void must(ttiw_status status)
+{
+    if (status != TTIW_OK)
+        abort();
+}
+
 static void set(ttiw_job *job, const char *key, const char *value)
 {
-    if (ttiw_job_set(job, key, value) != TTIW_OK)
-        abort();
+    must(ttiw_job_set(job, key, value));
 }
 
 static ttiw_job *plain_job(void)
@@ -43,8 +49,7 @@ static ttiw_job *plain_job(void)
         {"source.frequency", "1"},   {"source.position", "10 10 10"}, {"receivers.position", "10 10 10"},
         {"boundary.absorbing", "0"}, {"solver.backend", "reference"}, {"receivers.outside", "drop"}};
     ttiw_job *job = NULL;
-    if (ttiw_job_create(ctx, &job) != TTIW_OK)
-        abort();
+    must(ttiw_job_create(ctx, &job));
     for (size_t k = 0; k < TTIW_LENGTH(keys); k++)
         set(job, keys[k][0], keys[k][1]);
     return job;
@@ -52,8 +57,7 @@ static ttiw_job *plain_job(void)
 
 static void resolve(const ttiw_job *job, ttiw_settings *settings)
 {
-    if (ttiw_resolve_settings(job, settings) != TTIW_OK)
-        abort();
+    must(ttiw_resolve_settings(job, settings));
 }
 
 static void as_wavelet(const char *path)
@@ -179,31 +183,149 @@ static void fuzz_job(const char *path)
     ttiw_job_destroy(job);
 }
 
+static ttiw_restart unopened_restart(const char *path)
+{
+    return (ttiw_restart){.ctx = ctx,
+                          .path = strdup(path),
+                          .fingerprint = strdup("0000000000000001 the grid\n"),
+                          .hardware = strdup("a CPU"),
+                          .shots = 5};
+}
+
 static void fuzz_restart(const char *path)
 {
-    ttiw_restart restart = {.ctx = ctx,
-                            .path = strdup(path),
-                            .fingerprint = strdup("0000000000000001 the grid\n"),
-                            .hardware = strdup("a CPU"),
-                            .shots = 5};
+    ttiw_restart restart = unopened_restart(path);
     succeeds(ttiw_restart_open(&restart, true));
     ttiw_restart_close(&restart);
-
-    const ttiw_stack_layout layout = {{{{3, 2, 4}, TTIW_STACKED_VALUES}}};
-    double plane[2 * 4 * TTIW_STACKED_VALUES] = {0};
-    TTIW_SCOPED_PARTIAL_IMAGE ttiw_partial_image image = {0};
-    if (succeeds(ttiw_partial_image_open(ctx, path, &layout, &image))) {
-        succeeds(ttiw_partial_image_verify(ctx, &image));
-        for (int64_t x = 0; x < 3; x++)
-            succeeds(ttiw_partial_image_add(ctx, &image, TTIW_IMAGE_PART, x, plane));
-    }
+    ttiw_restart_read_decision(ctx, path, &(ttiw_decision){0});
+    ttiw_restart_is_of_release_1_0(ctx, path);
+    ctx->message[0] = 0;
 
     free(ttiw_cache_load("fuzz", "key", &(size_t){0}));
+}
+
+/* A plain image; a reflectivity with gathers; and all three. */
+static const ttiw_stack_layout layouts[] = {
+    {{{{3, 2, 4}, TTIW_STACKED_VALUES}}},
+    {{[TTIW_REFLECTIVITY_PART] = {{3, 2, 4}, TTIW_STACKED_VALUES}, {{2, 3, 4}, 1}}},
+    {{{{3, 2, 4}, TTIW_STACKED_VALUES}, {{3, 2, 4}, TTIW_STACKED_VALUES}, {{2, 3, 4}, 1}}}};
+
+/* Each plane has memory of just its size, so that the sanitizer sees any access beyond it. */
+static double *new_plane(const struct ttiw_part_layout *part)
+{
+    return calloc((size_t)ttiw_plane_values(part), sizeof(double));
+}
+
+static void fuzz_stack(const char *path)
+{
+    for (const ttiw_stack_layout *layout = layouts; layout < layouts + TTIW_LENGTH(layouts); layout++) {
+        TTIW_SCOPED_PARTIAL_IMAGE ttiw_partial_image image = {0};
+        if (!succeeds(ttiw_partial_image_open(ctx, path, layout, &image)))
+            continue;
+        succeeds(ttiw_partial_image_verify(ctx, &image));
+        for (ttiw_part part = 0; part < TTIW_PARTS; part++) {
+            TTIW_SCOPED double *plane = new_plane(&layout->parts[part]);
+            for (int64_t x = 0; x < layout->parts[part].shape[0]; x++)
+                must(ttiw_partial_image_add(ctx, &image, part, x, plane));
+        }
+    }
+}
+
+/* A shot's file covers a box within the grid, in float32. The stack covers all of it, in float64. */
+static void write_stack_seed(const char *path, const ttiw_stack_layout *layout, bool is_shot)
+{
+    TTIW_SCOPED_PARTIAL_IMAGE ttiw_partial_image image = {0};
+    must(ttiw_partial_image_create(ctx, path, layout, 1, &image));
+    for (ttiw_part part = 0; part < TTIW_PARTS; part++) {
+        if (layout->parts[part].values == 0)
+            continue;
+        TTIW_SCOPED double *plane = new_plane(&layout->parts[part]);
+        ttiw_box box = ttiw_whole_box(layout->parts[part].shape);
+        box.lo[0] = box.lo[1] = is_shot;
+        ttiw_partial_image_begin(&image, part, is_shot ? TTIW_FLOAT32 : TTIW_FLOAT64, &box);
+        for (int64_t x = box.lo[0]; x < box.hi[0]; x++)
+            must(ttiw_partial_image_put(ctx, &image, part, x, plane));
+    }
+    must(ttiw_partial_image_publish(ctx, &image));
+}
+
+static void seed_stacks(void)
+{
+    for (size_t k = 0; k < 2 * TTIW_LENGTH(layouts); k++) {
+        TTIW_SCOPED char *path = ttiw_format("seeds/%zu", k);
+        write_stack_seed(path, &layouts[k / 2], k % 2);
+    }
+}
+
+/* As much of an inversion as its saved state needs: three bands, and two parameters on three nodes. */
+static ttiw_solver inverter = {.settings.output.resume = true, .outputs.files[0].path = "input"};
+static float band_start[6], gains[3];
+static ttiw_iterations inversion = {
+    .run = {&inverter, .leads = true,
+            .restart = {.path = "input.restart", .fingerprint = "0000000000000001 the grid\n", .hardware = "a CPU"}},
+    .unknowns.nodes = TTIW_LENGTH(gains),
+    .preconditioner.gains = gains,
+    .band_start = band_start};
+
+static void forget_history(void)
+{
+    free(inverter.history);
+    inverter.history = NULL;
+    inverter.history_count = 0;
+}
+
+static void fuzz_state(const char *path)
+{
+    (void)path; /* The state's name follows from the output's. */
+    bool restored = false;
+    if (succeeds(ttiw_restore_state(&inversion, &restored)) && !restored)
+        abort();
+    forget_history();
+}
+
+static const ttiw_decision usual_decision = {
+    1, {{TTIW_SCHEME_COLLOCATED, 8, TTIW_FIT_3_5}, {20, 20, 10}, .layer = {true, 0.01}}, {0.02, .wavelength = 70}};
+
+static void seed_states(void)
+{
+    inverter.ctx = inversion.run.restart.ctx = ctx;
+    must(ttiw_lbfgs_create(ctx, TTIW_LENGTH(band_start), &inversion.lbfgs));
+    for (int k = 0; k < 3; k++) {
+        TTIW_SCOPED char *path = ttiw_format("seeds/%d", k);
+        inversion.stage = (ttiw_stage){k, k, .dt = 0.002, .decision = ttiw_store_decision(&usual_decision)};
+        inversion.lbfgs.pairs = k * TTIW_LBFGS_PAIRS / 2;
+        inverter.history_count = 1 + 3 * k;
+        inverter.history = calloc((size_t)inverter.history_count, sizeof *inverter.history);
+        must(ttiw_save_state(&inversion));
+        forget_history();
+        must(ttiw_restore_state(&inversion, &(bool){false}));
+        forget_history();
+        if (rename("input.state", path) != 0)
+            abort();
+    }
+}
+
+/* A file with its hashes and a plan, and an entry of the cache, which then becomes a link to the input. */
+static void seed_restarts(void)
+{
+    ttiw_restart restart = unopened_restart("seeds/with-plan");
+    restart.decision = usual_decision;
+    must(ttiw_restart_open(&restart, false));
+    must(ttiw_restart_add(&restart, (int64_t[]){0, 3}, 2));
+    ttiw_restart_close(&restart);
+
+    TTIW_SCOPED char *here = getcwd(NULL, 0), *entry = ttiw_format("ttiwave/fuzz-%016" PRIx64, ttiw_hash(0, "key", 3));
+    if (!here || !entry || setenv("XDG_CACHE_HOME", here, 1) != 0)
+        abort();
+    ttiw_cache_store("fuzz", "key", "data", 4);
+    if (rename(entry, "seeds/cache") != 0 || symlink("../input.restart", entry) != 0)
+        abort();
 }
 
 static const struct target {
     const char *flag, *path;
     void (*parse)(const char *path);
+    void (*seed)(void); /* Adds the seeds that hold hashes, which only the library can make. May be NULL. */
 } targets[] = {{"--target=job", "input.ini", fuzz_job},
                {"--target=table", "input.csv", fuzz_table},
                {"--target=sps", "input.sps", fuzz_sps},
@@ -212,19 +334,10 @@ static const struct target {
                {"--target=su", "input.su", fuzz_array},
                {"--target=rsf", "input.rsf", fuzz_array},
                {"--target=npy", "input.npy", fuzz_array},
-               {"--target=restart", "input.restart", fuzz_restart}},
+               {"--target=restart", "input.restart", fuzz_restart, seed_restarts},
+               {"--target=stack", "input.stack", fuzz_stack, seed_stacks},
+               {"--target=state", "input.state", fuzz_state, seed_states}},
   *chosen;
-
-/* The cache's entry becomes a link to the input. */
-static void plant_cache(void)
-{
-    TTIW_SCOPED char *here = getcwd(NULL, 0), *entry = ttiw_format("ttiwave/fuzz-%016" PRIx64, ttiw_hash(0, "key", 3));
-    if (!here || !entry || setenv("XDG_CACHE_HOME", here, 1) != 0)
-        abort();
-    ttiw_cache_store("fuzz", "key", "data", 4);
-    if (rename(entry, "seeds/cache") != 0 || symlink("../input.restart", entry) != 0)
-        abort();
-}
 
 int LLVMFuzzerInitialize(const int *count, char ***arguments)
 {
@@ -234,8 +347,8 @@ int LLVMFuzzerInitialize(const int *count, char ***arguments)
     if (!chosen || ttiw_context_create(&ctx) != TTIW_OK)
         abort();
     ttiw_context_set_progress(ctx, stop_soon, NULL);
-    if (chosen->parse == fuzz_restart)
-        plant_cache();
+    if (chosen->seed)
+        chosen->seed();
     return 0;
 }
 
