@@ -155,7 +155,7 @@ static ttiw_status remove_aliases(const ttiw_adjoint *a, const ttiw_backward_pas
         filter.gains[k] = ttiw_ramp((double)k * filter.step, ALIAS_TAPER * nyquist, nyquist);
     if (!(*memory = ttiw_allocate_large((size_t)count + 1, (size_t)timing->samples * sizeof(double))))
         return ttiw_out_of_memory(ctx);
-    *traces = (ttiw_view){sizeof *traces, TTIW_FLOAT64, *memory, {timing->samples, 1, 0}};
+    *traces = ttiw_view_of_gather(*memory, timing->samples);
     return ttiw_filter_traces(ctx, &filter, count, &pass->traces, traces);
 }
 

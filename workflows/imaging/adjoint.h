@@ -22,9 +22,9 @@ typedef struct ttiw_adjoint_run {
      */
     bool may_keep_field;
 
-    /* To keep several shots at once: how many more there will be than one, and the one that was opened before this. */
-    int64_t more_shots;
-    const struct ttiw_adjoint *earlier;
+    /* For keeping several shots at once. */
+    int64_t more_shots;                 /* How many are kept besides this one. */
+    const struct ttiw_adjoint *earlier; /* The one that was opened just before this, or NULL. */
 } ttiw_adjoint_run;
 
 typedef struct ttiw_adjoint {

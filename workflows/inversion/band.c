@@ -8,13 +8,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "workflows/imaging/imaging.h"
+
 enum { TOP_POLES = 6, BOTTOM_POLES = 4 };
 
 static const double usual_tops[] = {0.3, 0.5, 0.8}; /* Of the wavelet's peak frequency. */
 
-#define FAINTEST 0.01       /* Of the wavelet's spectrum in a band, over its peak. */
-#define SAMPLE_PERIODS 0.25 /* Of a band's highest frequency. */
-#define WAVELET_LENGTH 1.5  /* Of the record's, since the steps go on past its end. */
+#define FAINTEST 0.01       /* The share of its peak that the wavelet's spectrum must reach in a band. */
+#define SAMPLE_PERIODS 0.25 /* The longest sample interval, in periods of a band's highest frequency. */
+#define WAVELET_LENGTH 1.5  /* In lengths of the record, since the steps go on past its end. */
 
 int ttiw_count_bands(const ttiw_inversion_settings *settings)
 {
@@ -38,7 +40,7 @@ ttiw_band ttiw_band_at(const ttiw_inversion_settings *settings, const ttiw_wavel
                        (int32_t)value_for_band(&settings->misfits, index)};
 }
 
-/* Of the Laplace variable, over the corner's angular frequency. */
+/* The gain of a low-pass filter, where s is the Laplace variable over the corner's angular frequency. */
 static double complex butterworth(int poles, double complex s)
 {
     double complex product = 1;
@@ -47,7 +49,7 @@ static double complex butterworth(int poles, double complex s)
     return 1 / product;
 }
 
-double complex ttiw_band_gain(const ttiw_band *band, double frequency)
+static double complex band_gain(const ttiw_band *band, double frequency)
 {
     const double complex gain = butterworth(TOP_POLES, I * (frequency / band->top));
     return band->bottom == 0 ? gain
@@ -60,7 +62,7 @@ ttiw_status ttiw_band_filter_create(ttiw_context *ctx, const ttiw_band *band, in
 {
     TTIW_TRY(ttiw_trace_filter_create(ctx, samples, interval, filter));
     for (int64_t k = 0; k < filter->count; k++)
-        filter->gains[k] = ttiw_band_gain(band, (double)k * filter->step);
+        filter->gains[k] = band_gain(band, (double)k * filter->step);
     return TTIW_OK;
 }
 
@@ -103,8 +105,7 @@ static ttiw_status filter_wavelet(const ttiw_solver *solver, const ttiw_wavelet 
     TTIW_SCOPED_TRACE_FILTER ttiw_trace_filter filter = {0};
     TTIW_TRY(ttiw_band_filter_create(ctx, band, out->count, interval, &filter));
     TTIW_TRY(check_energy(solver, band, &filter, out->samples));
-    const ttiw_view samples = {sizeof samples, TTIW_FLOAT64, out->samples, {out->count, 1, 0}};
-    TTIW_TRY(ttiw_filter_traces(ctx, &filter, 1, &samples, &samples));
+    TTIW_TRY(ttiw_filter_gather(ctx, &filter, 1, out->samples));
     TTIW_TRY(ttiw_wavelet_measure(ctx, out));
     if (ttiw_wavelet_peak_time(out) < solver->settings.time.duration.value)
         return TTIW_OK;

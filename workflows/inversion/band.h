@@ -6,7 +6,7 @@
 #include "workflows/run/solver.h"
 
 typedef struct ttiw_band {
-    double top, bottom; /* In Hz. They may be infinite, and 0. */
+    double top, bottom; /* In Hz. The top may be infinite, and the bottom 0. */
     int64_t iterations;
     int32_t misfit;
 } ttiw_band;
@@ -14,7 +14,6 @@ typedef struct ttiw_band {
 int ttiw_count_bands(const ttiw_inversion_settings *settings);
 /* `wavelet` is the job's own. */
 ttiw_band ttiw_band_at(const ttiw_inversion_settings *settings, const ttiw_wavelet *wavelet, int index);
-double complex ttiw_band_gain(const ttiw_band *band, double frequency);
 /* Release the filter even if this fails. */
 ttiw_status ttiw_band_filter_create(ttiw_context *ctx, const ttiw_band *band, int64_t samples, double interval,
                                     ttiw_trace_filter *filter);

@@ -8,7 +8,7 @@
 #include "workflows/inversion/matching.h"
 #include "workflows/run/data.h"
 
-#define KEPT_SHARE 0.2       /* Of the free memory, for records. */
+#define KEPT_SHARE 0.2       /* Of the free memory, for keeping filtered records. */
 #define TAPER_PERIODS 0.5    /* At each end of a window in time. */
 #define EXPLAINED_MARGIN 0.1 /* Of the background's energy, at which Born's data keep half their weight. */
 #define WATER_LEVEL 0.1      /* Of the peak of a reflection's spectrum. It bounds the gain of whitening. */
@@ -23,7 +23,7 @@ void ttiw_comparison_release(ttiw_comparison *c)
     *c = (ttiw_comparison){0};
 }
 
-/* They are rounded to float32 whether they are kept or not, so that the memory does not change the result. */
+/* The records are rounded to float32 whether they are kept or not, so that free memory does not change the result. */
 static ttiw_status filter_records(const ttiw_comparison *c, const ttiw_shot *shot, const ttiw_geometry *geometry,
                                   float *out)
 {
@@ -39,14 +39,10 @@ static ttiw_status filter_records(const ttiw_comparison *c, const ttiw_shot *sho
     TTIW_TRY(ttiw_read_records(setup, c->wavelet, &recorded, shot, geometry, traces));
     TTIW_SCOPED_TRACE_FILTER ttiw_trace_filter filter = {0};
     TTIW_TRY(ttiw_band_filter_create(setup->ctx, &c->band, recorded.samples, interval, &filter));
-    const ttiw_view view = {sizeof view, TTIW_FLOAT64, traces, {recorded.samples, 1, 0}};
-    /* One at a time, so that a dead trace stays all zeros. */
-    for (int64_t trace = 0; trace < shot->receivers; trace++) {
-        const ttiw_view one = {sizeof one, TTIW_FLOAT64, traces + trace * recorded.samples, {0, 1, 0}};
-        TTIW_TRY(ttiw_filter_traces(setup->ctx, &filter, 1, &one, &one));
+    TTIW_TRY(ttiw_filter_gather(setup->ctx, &filter, shot->receivers, traces));
+    for (int64_t trace = 0; trace < shot->receivers; trace++)
         for (int64_t k = 0; k < samples; k++)
-            *out++ = (float)ttiw_view_get(&view, trace, k * stride, 0);
-    }
+            *out++ = (float)traces[trace * recorded.samples + k * stride];
     return TTIW_OK;
 }
 
@@ -88,11 +84,9 @@ static double weight_of_offset(const ttiw_setup *setup, double offset)
 {
     const ttiw_inversion_settings *settings = &setup->settings->inversion;
     const int64_t *shape = setup->model.grid.shape;
-    const double slack = 1e-3, /* Metres, for the rounding of positions. */
-        spreading = settings->migrates ? 0 : ((shape[0] > 1) + (shape[1] > 1)) / 4.0,
+    const double spreading = settings->migrates ? 0 : ((shape[0] > 1) + (shape[1] > 1)) / 4.0,
                  wavelength = setup->scan.extremes.slowest / setup->frequency;
-    if (settings->offsets.count > 0 &&
-        (offset < settings->offsets.values[0] - slack || offset > settings->offsets.values[1] + slack))
+    if (!ttiw_offset_is_chosen(&settings->offsets, offset))
         return 0;
     return pow(hypot(offset / wavelength, 0.5), ttiw_number_or(settings->offset_power, spreading));
 }
@@ -120,8 +114,10 @@ static ttiw_status weigh_trace(const ttiw_comparison *c, const ttiw_geometry *ge
     return TTIW_OK;
 }
 
-/* A Born migration fits what the background leaves. Under a strong direct wave, that is mostly the error in modelling
- * it. */
+/*
+ * A Born migration fits what the background's traces leave unexplained. Under a strong direct wave that is mostly the
+ * error in modelling the wave, so those samples are weighted down.
+ */
 static void weigh_down_background(const ttiw_setup *setup, const double *background, const double *observed,
                                   double *weights)
 {
@@ -164,8 +160,7 @@ static ttiw_status whiten(ttiw_comparison *c, int64_t count, double *traces)
         return TTIW_OK;
     if (!c->whitening.gains)
         TTIW_TRY(design_whitening(setup, &c->whitening));
-    const ttiw_view view = {sizeof view, TTIW_FLOAT64, traces, {c->whitening.samples, 1, 0}};
-    return ttiw_filter_traces(setup->ctx, &c->whitening, count, &view, &view);
+    return ttiw_filter_gather(setup->ctx, &c->whitening, count, traces);
 }
 
 static ttiw_status measure(ttiw_comparison *c, const ttiw_shot *shot, const ttiw_gather_pair *pair, double *value,
@@ -176,7 +171,7 @@ static ttiw_status measure(ttiw_comparison *c, const ttiw_shot *shot, const ttiw
         return ttiw_measure_misfit(solver->ctx, c->band.misfit, pair, value, derivative);
     TTIW_SCOPED_TRACE_FILTER ttiw_trace_filter matching = {0};
     TTIW_TRY(ttiw_measure_matched_misfit(solver->ctx, c->band.misfit, pair, value, derivative, &matching));
-    if (shot == solver->setup.survey.shots) {
+    if (shot == solver->setup.survey.shots) { /* The first shot's filter is kept, and the one before is released. */
         const ttiw_trace_filter earlier = c->matching;
         c->matching = matching;
         matching = earlier;
@@ -208,7 +203,9 @@ ttiw_status ttiw_compare_shot(ttiw_comparison *c, const ttiw_shot *shot, const t
             unexplained[k] = observed[k] - weights[k] * traces[k];
         traces[k] = weights[k] * (traces[k] + (scattered ? scattered[k] : 0));
     }
-    TTIW_TRY(whiten(c, shot->receivers * (scattered ? 2 : 1), observed));
+    TTIW_TRY(whiten(c, shot->receivers, observed));
+    if (scattered)
+        TTIW_TRY(whiten(c, shot->receivers, unexplained));
     TTIW_TRY(whiten(c, shot->receivers, traces));
     const ttiw_gather_pair pair = {shot->receivers, samples, traces, observed};
     misfit->scale = ttiw_misfit_scale(
@@ -243,6 +240,5 @@ ttiw_status ttiw_get_estimated_wavelet(const ttiw_comparison *c, ttiw_wavelet *w
     for (int64_t k = 0; k < filter.count; k++)
         filter.gains[k] =
             c->matching.gains[k] * (cabs(filter.gains[k]) > 0 ? conj(filter.gains[k]) / cabs(filter.gains[k]) : 0);
-    const ttiw_view view = {sizeof view, TTIW_FLOAT64, wavelet->samples, {0, 1, 0}};
-    return ttiw_filter_traces(setup->ctx, &filter, 1, &view, &view);
+    return ttiw_filter_gather(setup->ctx, &filter, 1, wavelet->samples);
 }

@@ -10,8 +10,8 @@ typedef struct ttiw_comparison {
     const ttiw_wavelet *wavelet; /* The job's own. */
     ttiw_band band;
 
-    float **kept; /* Each shot's filtered records, once they have been read and if there is room. */
-    double room;
+    float **kept;                /* Each shot's filtered records, once they have been read and if there is room. */
+    double room;                 /* The bytes that are left for those. */
     ttiw_trace_filter whitening; /* A migration's, once a shot has needed it. */
     ttiw_trace_filter matching;  /* From the band's wavelet to that of the survey's first shot, if it is estimated. */
 } ttiw_comparison;
@@ -30,8 +30,8 @@ ttiw_status ttiw_compare_shot(ttiw_comparison *comparison, const ttiw_shot *shot
                               double *traces, const double *scattered, ttiw_shot_misfit *misfit);
 
 /*
- * The first shot's, as far as the band shows it. It has no samples if none was estimated. Release it even if this
- * fails.
+ * The first shot's wavelet, as far as the band shows it. It has no samples if none was estimated. Release it even if
+ * this fails.
  */
 ttiw_status ttiw_get_estimated_wavelet(const ttiw_comparison *comparison, ttiw_wavelet *wavelet);
 

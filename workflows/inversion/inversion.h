@@ -6,8 +6,12 @@
  *     lbfgs.c           one iteration: a direction, and a search along it
  *     objective.c       the misfit and its gradient, summed over shots
  *     comparison.c      one shot's records against its modelled traces
+ *     misfit.c          the misfits; matching.c wraps them in an estimate of the wavelet
+ *     band.c            a band's filter and its wavelet
  *     unknowns.c        from the optimiser's vector to the solver's parameters, and their bounds
  *     preconditioner.c  from a gradient to a likely update
+ *     saved_state.c     what a stopped run resumes from
+ *     model_files.c     the outputs
  */
 #ifndef TTIW_INVERSION_H
 #define TTIW_INVERSION_H

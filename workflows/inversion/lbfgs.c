@@ -16,10 +16,10 @@
 #define FIRST_SIZE 0.25  /* Of the greatest change, for a step that has no earlier one to go by. */
 
 /*
- * The usual scale of the preconditioner suits the stiffest directions that the latest step met. The pairs take care of
- * those, and what is left to it is softer, so its steps fall short.
+ * The textbook scale for the preconditioner suits the directions of greatest curvature that the latest step met. The
+ * stored pairs already deal with those, so that scale makes the step too short in the others. It is multiplied by this.
  */
-#define BOLDNESS 2
+#define SCALE_FACTOR 2
 
 enum { VECTORS = 7 + 2 * TTIW_LBFGS_PAIRS, MOST_TRIALS = 6 };
 
@@ -87,7 +87,7 @@ static ttiw_status find_scale(const ttiw_lbfgs *l, const ttiw_lbfgs_problem *pro
     memcpy(l->trial, change, (size_t)l->count * sizeof *change);
     TTIW_TRY(precondition(l, problem, l->trial));
     const double curvature = dot(l, change, l->trial);
-    *scale = curvature > 0 ? BOLDNESS * dot(l, step, change) / curvature : 0;
+    *scale = curvature > 0 ? SCALE_FACTOR * dot(l, step, change) / curvature : 0;
     return TTIW_OK;
 }
 
@@ -116,7 +116,7 @@ static ttiw_status find_direction(ttiw_lbfgs *l, const ttiw_lbfgs_problem *probl
     return TTIW_OK;
 }
 
-/* The value at a trial, and the slopes toward it at both ends, each times the whole way. */
+/* The value at a trial point, and the gradients at the start and there, each dotted with the step between them. */
 typedef struct trial {
     double value, first_slope, last_slope;
 } trial;

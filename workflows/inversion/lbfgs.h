@@ -12,7 +12,7 @@ typedef struct ttiw_lbfgs_problem {
     ttiw_status (*evaluate)(void *argument, const float *point, double *value, float *gradient);
     /* In place, by a symmetric operator that is nowhere negative. Its scale does not matter. */
     ttiw_status (*precondition)(void *argument, float *values);
-    /* Of a change, over the greatest that one iteration should make. */
+    /* The size of a change, over the greatest that one iteration should make. */
     double (*size_of)(void *argument, const float *change);
     bool quadratic; /* Then it has no bounds but fixed values, and an iteration takes one evaluation. */
 } ttiw_lbfgs_problem;

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WATER_LEVEL 1e-3
+#define WATER_LEVEL 1e-3 /* The share that makes e. */
 
 /* Stores the sum of a* b over the traces, for each of the filter's frequencies. `scratch` has room for a spectrum. */
 static void sum_cross_spectra(const ttiw_trace_filter *filter, int64_t traces, const double *a, const double *b,

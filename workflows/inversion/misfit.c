@@ -21,19 +21,22 @@
 #include "base/fft.h"
 #include "base/system.h"
 
-#define FAINTEST 1e-6
+#define FAINTEST 1e-6    /* That share. */
 #define WATER_LEVEL 0.01 /* Of the observed trace's greatest power. */
+
+/* One trace's misfit, and its derivative by the floor. */
+typedef struct outcome {
+    double value, by_floor;
+} outcome;
 
 typedef struct measuring {
     int32_t kind;
     const ttiw_gather_pair *pair;
-    double floor;
+    double floor; /* The energy that is added to each modelled trace's. */
     ttiw_fft fft;
     double complex *scratch; /* Two spectra for each worker. */
     double *derivative;
-    struct outcome {
-        double value, by_floor;
-    } * outcomes;
+    outcome *outcomes;
 } measuring;
 
 static double dot(const double *a, const double *b, int64_t count)
@@ -44,14 +47,14 @@ static double dot(const double *a, const double *b, int64_t count)
     return sum;
 }
 
-static struct outcome normalised(const measuring *m, const double *p, const double *d, double *derivative)
+static outcome normalised(const measuring *m, const double *p, const double *d, double *derivative)
 {
     const int64_t samples = m->pair->samples;
     const double energy = dot(p, p, samples) + m->floor, sizes = sqrt(energy) * sqrt(dot(d, d, samples)),
                  correlation = dot(p, d, samples) / sizes;
     for (int64_t k = 0; k < samples; k++)
         derivative[k] = correlation * p[k] / energy - d[k] / sizes;
-    return (struct outcome){1 - correlation, correlation / energy / 2};
+    return (outcome){1 - correlation, correlation / energy / 2};
 }
 
 static void transform(const measuring *m, const double *trace, double complex *spectrum)
@@ -66,8 +69,8 @@ static double power_of(double complex value)
     return creal(value) * creal(value) + cimag(value) * cimag(value);
 }
 
-static struct outcome adaptive(const measuring *m, const double *p, const double *d, double complex *inverse,
-                               double *derivative)
+static outcome adaptive(const measuring *m, const double *p, const double *d, double complex *inverse,
+                        double *derivative)
 {
     const int64_t size = m->fft.size;
     double complex *filter = inverse + size;
@@ -109,7 +112,7 @@ static struct outcome adaptive(const measuring *m, const double *p, const double
     ttiw_fft_run(&m->fft, 1, filter);
     for (int64_t k = 0; k < m->pair->samples; k++)
         derivative[k] = creal(filter[k]);
-    return (struct outcome){value, -along * gain / total};
+    return (outcome){value, -along * gain / total};
 }
 
 static void measure_trace(void *argument, int worker, int64_t trace)
@@ -120,7 +123,7 @@ static void measure_trace(void *argument, int worker, int64_t trace)
     double *derivative = m->derivative + trace * samples;
     if (dot(d, d, samples) == 0)
         return;
-    m->outcomes[trace] = m->floor == 0 ? (struct outcome){1}
+    m->outcomes[trace] = m->floor == 0 ? (outcome){1}
                          : m->kind == TTIW_MISFIT_NORMALISED
                              ? normalised(m, p, d, derivative)
                              : adaptive(m, p, d, m->scratch + 2 * m->fft.size * worker, derivative);

@@ -25,7 +25,7 @@ void ttiw_objective_release(ttiw_objective *o)
     free(o->shots);
 }
 
-/* One from each of as many equal runs of shots, so that no part of the survey is missed. */
+/* The survey is cut into equal runs of shots, and one is drawn from each, so that no part of it is missed. */
 void ttiw_draw_shots(ttiw_objective *o, int64_t count, uint64_t seed)
 {
     const int64_t all = o->unknowns->solver->setup.survey.shot_count;
@@ -79,16 +79,18 @@ static ttiw_status add_shot(evaluation *e, int64_t index)
     if (!traces)
         return ttiw_out_of_memory(solver->ctx);
     double *scattered = born ? traces + shot->receivers * samples : NULL;
-    const ttiw_view view = {sizeof view, TTIW_FLOAT64, traces, {samples, 1, 0}};
+    const ttiw_view view = ttiw_view_of_gather(traces, samples);
     if (e->scatters)
-        TTIW_TRY(ttiw_born.compute_shot(solver,
-                                        &(ttiw_shot_request){shot,
-                                                             {sizeof view, TTIW_FLOAT64, scattered, {samples, 1, 0}},
-                                                             ttiw_views_of_unknowns(e->objective->unknowns, e->point),
-                                                             .is_quiet = true}));
+        TTIW_TRY(ttiw_born.compute_shot(
+            solver, &(ttiw_shot_request){shot, ttiw_view_of_gather(scattered, samples),
+                                         ttiw_views_of_unknowns(e->objective->unknowns, e->point), .is_quiet = true}));
 
-    const ttiw_adjoint_run run = {&geometry,           ttiw_images_of(e->gradients.model),      1, .modelled = view,
-                                  .shots_done = index, .shots_wanted = e->objective->shot_count};
+    const ttiw_adjoint_run run = {.geometry = &geometry,
+                                  .images = ttiw_images_of(e->gradients.model),
+                                  .passes = 1,
+                                  .modelled = view,
+                                  .shots_done = index,
+                                  .shots_wanted = e->objective->shot_count};
     TTIW_SCOPED_ADJOINT ttiw_adjoint adjoint = {0};
     TTIW_SCOPED_MESH_VALUES ttiw_mesh_values own = {0};
     ttiw_shot_misfit misfit = {0};
@@ -111,6 +113,7 @@ static ttiw_status start(evaluation *e)
     if (!(e->misfits = calloc((size_t)e->objective->shot_count, sizeof *e->misfits)))
         return ttiw_out_of_memory(e->solver->ctx);
     TTIW_TRY(ttiw_mesh_values_create(medium, &whole, e->gradients.model, &e->total));
+    /* The rotations may share the tilt's array, which is then summed once. */
     for (int k = 0; k < TTIW_MESH_PARAMETERS; k++)
         if (e->total.views[k].data && (k == 0 || e->total.views[k].data != e->total.views[k - 1].data))
             TTIW_TRY(ttiw_exact_sum_create(e->solver->ctx, ttiw_box_nodes(&whole), &e->sums[k]));

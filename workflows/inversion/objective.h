@@ -19,8 +19,8 @@ void ttiw_objective_release(ttiw_objective *objective);
 void ttiw_draw_shots(ttiw_objective *objective, int64_t count, uint64_t seed);
 
 /*
- * The solver must have been given the point. The misfit is over its scale, so least squares gives 1 for silence. The
- * illumination is a volume, and may be NULL.
+ * The solver must have been given the point. The misfit is over its scale, so least squares gives 1 for silence. It
+ * is NaN if these shots have nothing to fit. The illumination is a volume, and may be NULL.
  */
 ttiw_status ttiw_evaluate(ttiw_objective *objective, const float *point, double *value, float *gradient,
                           float *illumination);

@@ -16,7 +16,7 @@
 
 /* Gaussians' deviations, in the shortest wavelength at the band's peak frequency: horizontal and vertical. */
 static const double usual_smoothing[2][2] = {{0.1, 0.03}, {0.1, 0}}; /* For waveforms, and for Born. */
-#define MIGRATED_LENGTH 0.4
+#define MIGRATED_LENGTH 0.4 /* Of the Gaussian that a Born migration takes away. */
 
 #define DIMMEST 0.05 /* Of the mean illumination at a depth. The gain levels off below it. */
 #define DARKEST 1e-3 /* The same, of that at the brightest depth. */

@@ -10,6 +10,7 @@
 #define GREATEST_SQUARED_ETA 0.95
 #define STABLE_SHARE 0.97 /* Of the room that the time step leaves, since the Courant number is only a guide. */
 
+/* The choices of inversion.parameters are numbered as the parameters are, but for the last, which is the tilt. */
 static int parameter_of(int choice)
 {
     return choice + 1 < TTIW_INVERTIBLE ? choice : TTIW_TILT;

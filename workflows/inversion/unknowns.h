@@ -30,14 +30,14 @@ ttiw_parameter_views ttiw_views_of_unknowns(const ttiw_unknowns *unknowns, const
 /* Stores the solver's present values. */
 ttiw_status ttiw_read_unknowns(const ttiw_unknowns *unknowns, float *point);
 /*
- * Gives them to the solver. It refuses with TTIW_ERR_INPUT if its time step would be unstable, unless it is to be
- * settled again.
+ * Gives them to the solver. Unless `any_step` is set, it refuses with TTIW_ERR_INPUT if the solver's time step would be
+ * unstable.
  */
 ttiw_status ttiw_apply_unknowns(const ttiw_unknowns *unknowns, const float *point, bool any_step);
 /* In place: from gradients by the solver's parameters to those by the unknowns. */
 void ttiw_convert_gradient(const ttiw_unknowns *unknowns, const float *point, float *gradient);
 
-/* The change in an unknown that counts as much as a whole change in the speed would. */
+/* The change in an unknown that counts as much as a change of 100% in the speed. */
 double ttiw_scale_of_unknown(const ttiw_unknowns *unknowns, int volume, int64_t node);
 
 /*

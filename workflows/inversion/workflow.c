@@ -1,4 +1,4 @@
-/* Inversion's row in the table of workflows. The solver is made for the last band, which is the dearest. */
+/* Inversion's row in the table of workflows. The solver is made for the last band, which costs the most. */
 #include "base/hash.h"
 #include "base/system.h"
 #include "workflows/imaging/chain_rule.h"
@@ -9,7 +9,7 @@
 #define USUAL_ACCURACY 0.05
 /* The traces this near a source tell little of the earth, and only a mesh far finer than the waves need models them. */
 #define NEAR_FIELD 0.6
-#define HEADROOM 0.15 /* By which the fastest rock may gain in one band. */
+#define HEADROOM 0.15 /* The time step lets the fastest rock become this much faster in one band. */
 
 static ttiw_status check_lists(ttiw_context *ctx, const ttiw_inversion_settings *settings)
 {
@@ -106,7 +106,7 @@ static ttiw_status prepare(ttiw_solver *solver)
     ttiw_parameter_views wanted = {0};
     for (int k = 0; k < TTIW_UPDATABLE; k++)
         if (k == TTIW_LIGHT || ttiw_inverted_parameters(&solver->settings.inversion) >> k & 1)
-            wanted.model[k].data = solver; /* Only whether it has any counts. */
+            wanted.model[k].data = solver; /* Any pointer marks the parameter as wanted. */
     TTIW_TRY(check_bounds(solver));
     TTIW_TRY(ttiw_lay_out_model_files(solver));
     warn_of_memory(solver);

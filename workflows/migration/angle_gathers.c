@@ -83,7 +83,7 @@ ttiw_status ttiw_transform_to_angles(const ttiw_setup *setup, const ttiw_gather_
                                      double *gather)
 {
     const int64_t depths = setup->model.grid.shape[2];
-    const bool solid = plan->lag_cells[0] > 0 && plan->lag_cells[1] > 0;
+    const bool is_3d = plan->lag_cells[0] > 0 && plan->lag_cells[1] > 0;
     const double coarsest = fmax(lag_step(setup, plan, 0), lag_step(setup, plan, 1));
     TTIW_SCOPED_FFT ttiw_fft fft = {0};
     TTIW_TRY(ttiw_fft_create(setup->ctx, 2 * depths, &fft));
@@ -110,7 +110,7 @@ ttiw_status ttiw_transform_to_angles(const ttiw_setup *setup, const ttiw_gather_
                                 ttiw_ramp(across * coarsest, 1.1 * TTIW_PI, 0.8 * TTIW_PI);
             for (int64_t ring = 0; ring < plan->stacked_traces && gain > 0; ring++)
                 sum[k] +=
-                    gain * (solid ? j0 : cos)(across * (double)ring * plan->ring_width) * spectra[ring * fft.size + k];
+                    gain * (is_3d ? j0 : cos)(across * (double)ring * plan->ring_width) * spectra[ring * fft.size + k];
         }
         ttiw_fft_run(&fft, 1, sum);
         for (int64_t z = 0; z < depths; z++)

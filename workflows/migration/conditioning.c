@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/system.h"
+#include "workflows/imaging/imaging.h"
 
 #define MUTE_PERIODS 1.5
 #define TAPER_PERIODS 0.5
@@ -25,14 +26,14 @@ double ttiw_interpolate_table(const double *values, int64_t count, double at)
     return values[below] + (at - (double)below) * (values[above] - values[below]);
 }
 
-/* `records` says whether it is a receiver of the real survey. */
-static ttiw_status find_site(const ttiw_shot_record *record, const double position[3], bool records, bool reads_rock,
-                             ttiw_site *site)
+/* `is_receiver` refers to the real survey, whose receivers are the sources of a reciprocal one. */
+static ttiw_status find_site(const ttiw_shot_record *record, const double position[3], bool is_receiver,
+                             bool reads_rock, ttiw_site *site)
 {
     const ttiw_model *model = &record->setup->model;
     double rock[TTIW_PROPERTY_COUNT] = {0}, *node = site->node;
     ttiw_locate_inside(&model->grid, position, node);
-    if (records && record->setup->settings->survey.mirrored)
+    if (is_receiver && record->setup->settings->survey.mirrored)
         node[2] = -node[2];
     if (reads_rock)
         TTIW_TRY(ttiw_model_status(
@@ -97,11 +98,6 @@ void ttiw_shot_record_close(ttiw_shot_record *record)
     free(record->predicted);
 }
 
-ttiw_view ttiw_view_of_traces(const ttiw_shot_record *record)
-{
-    return (ttiw_view){sizeof(ttiw_view), TTIW_FLOAT64, record->traces, {record->setup->method.time.samples, 1, 0}};
-}
-
 static double *trace_of(const ttiw_shot_record *record, int64_t receiver)
 {
     return record->traces + receiver * record->setup->method.time.samples;
@@ -119,13 +115,11 @@ static double energy_of(const ttiw_shot_record *record, int64_t receiver)
 static ttiw_status read_chosen_offsets(ttiw_shot_record *record)
 {
     const ttiw_numbers *range = &record->setup->settings->migration.offsets;
-    const double slack = 1e-3; /* Metres, for the rounding of positions. */
     TTIW_TRY(ttiw_read_records(record->setup, &record->setup->wavelet, &record->setup->method.time, record->shot,
                                &record->geometry, record->traces));
     for (int64_t k = 0; k < record->shot->receivers; k++) {
         ttiw_site *receiver = &record->receivers[k];
-        if (range->count > 0 &&
-            (receiver->offset < range->values[0] - slack || receiver->offset > range->values[1] + slack))
+        if (!ttiw_offset_is_chosen(range, receiver->offset))
             memset(trace_of(record, k), 0, (size_t)record->setup->method.time.samples * sizeof(double));
         receiver->weight = energy_of(record, k) > 0;
     }
@@ -184,13 +178,12 @@ static void warn_if_empty(const ttiw_shot_record *record, double recorded, doubl
 static ttiw_status filter_traces(const ttiw_shot_record *record, bool shapes)
 {
     const ttiw_setup *setup = record->setup;
-    const ttiw_view traces = ttiw_view_of_traces(record);
     TTIW_SCOPED_TRACE_FILTER ttiw_trace_filter filter = {0};
     TTIW_TRY(ttiw_trace_filter_create(setup->ctx, setup->method.time.samples, setup->method.time.filter.to, &filter));
     ttiw_limit_band(&setup->settings->migration.band, &filter);
     if (shapes)
         TTIW_TRY(ttiw_shape_for_reflectivity(record, &filter));
-    return ttiw_filter_traces(setup->ctx, &filter, record->shot->receivers, &traces, &traces);
+    return ttiw_filter_gather(setup->ctx, &filter, record->shot->receivers, record->traces);
 }
 
 ttiw_status ttiw_condition_for_image(ttiw_shot_record *record)

@@ -30,7 +30,6 @@ ttiw_status ttiw_shot_record_open(const ttiw_setup *setup, const ttiw_shot *shot
                                   ttiw_shot_record *record);
 void ttiw_shot_record_close(ttiw_shot_record *record);
 
-ttiw_view ttiw_view_of_traces(const ttiw_shot_record *record);
 /* In metres, between two fractional nodes. */
 double ttiw_offset_between(const ttiw_grid *grid, const double from[3], const double to[3]);
 /* Linearly, at a fractional index. Past the ends it keeps their values. */

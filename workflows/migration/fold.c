@@ -22,7 +22,7 @@
 #include "base/system.h"
 
 #define FRESNEL_SHARE 0.35 /* A share's standard deviation, over the root of the wavelength times the distance. */
-#define DEVIATION 1.5      /* The same, in a lattice's steps. */
+#define DEVIATION 1.5      /* That deviation, in a lattice's steps. */
 #define LEAST_COSINE 0.25  /* At a receiver, since the formula fails for waves that graze the spread. */
 #define NEAR_FIELD 2.0     /* In wavelengths. */
 #define FAINTEST 0.003     /* That the image fades to, at the source's depth. */

@@ -155,18 +155,22 @@ static ttiw_status choose_traces(const ttiw_setup *setup, ttiw_gather_plan *plan
     return TTIW_OK;
 }
 
+double ttiw_middle_wavelength(const ttiw_setup *setup)
+{
+    return sqrt(setup->scan.least[TTIW_VP] * setup->scan.greatest[TTIW_VP]) / setup->wavelet.frequency;
+}
+
 /* A product of two waves changes twice as fast as either, so a step is at most a quarter of the shortest wavelength. */
 static void choose_lags(const ttiw_setup *setup, ttiw_gather_plan *plan)
 {
     const ttiw_mesh *mesh = &setup->medium.mesh;
-    const bool solid = mesh->shape[0] > 1 && mesh->shape[1] > 1;
-    const double wavelength =
-        sqrt(setup->scan.least[TTIW_VP] * setup->scan.greatest[TTIW_VP]) / setup->wavelet.frequency;
+    const bool is_3d = mesh->shape[0] > 1 && mesh->shape[1] > 1;
+    const double wavelength = ttiw_middle_wavelength(setup);
     double widest = 0;
     for (int a = 0; a < 2; a++)
         widest = fmax(widest, (double)(mesh->shape[a] - 1) * mesh->spacing[a] / 2);
     plan->largest_lag =
-        fmin(widest, ttiw_number_or(setup->settings->gathers.subsurface_offset, (solid ? 2 : 3) * wavelength));
+        fmin(widest, ttiw_number_or(setup->settings->gathers.subsurface_offset, (is_3d ? 2 : 3) * wavelength));
     plan->ring_width = INFINITY;
     for (int a = 0; a < 2; a++) {
         if (mesh->shape[a] == 1)
@@ -174,7 +178,7 @@ static void choose_lags(const ttiw_setup *setup, ttiw_gather_plan *plan)
         plan->lag_cells[a] = (int64_t)fmax(1, setup->extremes.slowest / setup->wavelet.highest / 4 / mesh->spacing[a]);
         const double step = (double)plan->lag_cells[a] * mesh->spacing[a];
         plan->lags[a] = (int64_t)(plan->largest_lag / step);
-        plan->ring_width = fmin(plan->ring_width, solid ? step / 3 : step);
+        plan->ring_width = fmin(plan->ring_width, is_3d ? step / 3 : step);
     }
     plan->stacked_traces = 1 + llround(plan->largest_lag / plan->ring_width);
 }

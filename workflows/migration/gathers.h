@@ -24,6 +24,8 @@ typedef struct ttiw_gather_plan {
 ttiw_status ttiw_gather_plan_create(const ttiw_setup *setup, ttiw_gather_plan *plan);
 void ttiw_gather_plan_release(ttiw_gather_plan *plan);
 uint64_t ttiw_hash_gather_plan(const ttiw_gather_plan *plan);
+/* At the peak frequency, and the geometric mean of the model's least and greatest vp. */
+double ttiw_middle_wavelength(const ttiw_setup *setup);
 
 /* ---- columns.c ---- */
 

@@ -38,16 +38,15 @@ ttiw_status ttiw_read_image_under_places(ttiw_shot_gathers *gathers, double fact
 }
 
 /*
- * A sample is shared between the two nearest traces. With the scale, evenly lit events are as strong as in the stack.
+ * A sample is shared between the two nearest traces. It is multiplied by the number of traces, so that an evenly lit
+ * event is as strong as in the stack.
  */
 static void sort(const ttiw_shot_gathers *gathers, const double *image, const double *weighted, double *gather)
 {
     const ttiw_setup *setup = &gathers->solver->setup;
     const ttiw_axis *offsets = &gathers->plan->trace_axis;
     const int64_t depths = setup->model.grid.shape[2];
-    const double wavelength =
-        sqrt(setup->scan.least[TTIW_VP] * setup->scan.greatest[TTIW_VP]) / setup->wavelet.frequency;
-    const int64_t reach = 1 + (int64_t)(FIT_WAVELENGTHS * wavelength / setup->model.grid.spacing[2]);
+    const int64_t reach = 1 + (int64_t)(FIT_WAVELENGTHS * ttiw_middle_wavelength(setup) / setup->model.grid.spacing[2]);
     for (int64_t z = 0; z < depths; z++) {
         double product = 0, square = 0;
         for (int64_t k = TTIW_MAX(0, z - reach); k <= TTIW_MIN(depths - 1, z + reach); k++) {

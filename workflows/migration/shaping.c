@@ -46,7 +46,7 @@ static double ghost_power(ttiw_ghost ghost, double frequency)
     return ghost.present ? 2 * (1 + ghost.sign * cos(phase) * exp(-pow(phase / 4, 4))) : 1;
 }
 
-/* What a reflection near normal incidence really gets, over that. It sets the image's height, but not its shape. */
+/* The ghost's true power near normal incidence, over ghost_power. It sets the image's height, but not its shape. */
 static double ghost_excess(ttiw_ghost ghost, double frequency)
 {
     const double allowed = ghost_power(ghost, frequency);
@@ -97,7 +97,10 @@ static double power_of_component(const ttiw_site *site, double frequency)
     return site->component == TTIW_PRESSURE ? 1 : pow(2 * TTIW_PI * frequency / (site->density * site->vp), 2);
 }
 
-/* A velocity is an integral, and has been weighted. That comes to 1, unless the survey is reciprocal. */
+/*
+ * A particle velocity is an integral in time, and its trace has been weighted by the impedance. Those cancel the power
+ * of its component, unless the survey is reciprocal.
+ */
 static double receivers_power(const ttiw_shot_record *record, double frequency)
 {
     const ttiw_site *any = record->receivers;

@@ -34,6 +34,7 @@ static bool has_part(const migrating *m, ttiw_part part)
     return m->plan->layout.parts[part].values > 0;
 }
 
+/* The shot's file, or NULL if another of its domains writes that. */
 static ttiw_partial_image *written(migrating *m)
 {
     return ttiw_rank_in(m->solver->propagator.domains) == 0 ? &m->image : NULL;
@@ -43,11 +44,11 @@ static ttiw_partial_image *written(migrating *m)
 static ttiw_status send_back(migrating *m, bool gathers_angles, double *factor)
 {
     const ttiw_mesh *mesh = &m->solver->setup.medium.mesh;
-    const ttiw_backward_pass pass = {.traces = ttiw_view_of_traces(&m->record),
-                                     .images =
-                                         m->adjoint.passes_done == 0 ? TTIW_MIGRATED_IMAGES : 1u << TTIW_IMAGE_MODULUS,
-                                     .at_frame = gathers_angles ? ttiw_correlate_across_places : NULL,
-                                     .argument = &m->gathers};
+    const ttiw_backward_pass pass = {
+        .traces = ttiw_view_of_gather(m->record.traces, m->solver->setup.method.time.samples),
+        .images = m->adjoint.passes_done == 0 ? TTIW_MIGRATED_IMAGES : 1u << TTIW_IMAGE_MODULUS,
+        .at_frame = gathers_angles ? ttiw_correlate_across_places : NULL,
+        .argument = &m->gathers};
     TTIW_TRY(ttiw_adjoint_pass(&m->adjoint, &pass, factor));
     /* A gradient at a node is in proportion to the size of its cell. */
     *factor /= ttiw_cell_volume(mesh->shape, mesh->model_cells);

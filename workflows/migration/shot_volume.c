@@ -88,6 +88,7 @@ static ttiw_status read_plane(const images *shot, int64_t x, double *values)
     ttiw_box plane = shot->box;
     plane.hi[0] = (plane.lo[0] = x) + 1;
     const int64_t nodes = ttiw_box_nodes(&plane), length = ttiw_box_length(&plane, 2);
+    /* The reflectivity needs the fold and not the rock, so the fold takes the place of vp. */
     double *correlation = values + TTIW_STACKED_VALUES * nodes, *energy = correlation + nodes, *vp = energy + nodes,
            *density = vp + nodes, *fold = vp;
     if (!shot->fold)

@@ -11,7 +11,7 @@ typedef struct ttiw_stack_planes {
     const ttiw_partial_image *stack;
     ttiw_part part;
     int64_t reach;  /* How many planes it holds to either side of the last one asked for. */
-    int64_t lo, hi; /* Those that it holds. Plane x is at x modulo their greatest number. */
+    int64_t lo, hi; /* Those that it holds. They form a ring of 2 reach + 1. */
     double *values;
     float *samples; /* Room for a plane of an output. */
     ttiw_trace_header *headers;

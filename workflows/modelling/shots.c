@@ -49,7 +49,7 @@ ttiw_status ttiw_model_into_memory(ttiw_solver *solver, const ttiw_shot_request 
                : ttiw_step_batch(&solver->propagator, &batch);
 }
 
-/* It describes the real survey, whichever way that was computed. */
+/* A header describes the real survey, even if that was computed by reciprocity. */
 static ttiw_trace_header header_of(const ttiw_solver *solver, const ttiw_shot *shot, const ttiw_geometry *geometry,
                                    const ttiw_receiver *receiver)
 {

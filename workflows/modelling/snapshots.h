@@ -35,8 +35,7 @@ typedef struct ttiw_snapshots {
 /* Sets the box and the frames of some outputs, as the settings say. */
 ttiw_status ttiw_plan_snapshots(const ttiw_solver *solver, ttiw_outputs *outputs);
 
-/* Set the first five members, for a shot that has begun. Close it even if this fails. Closing one that is all zeros
- * does nothing. */
+/* Set the first five members, for a shot that has begun. Close it even if this fails. */
 ttiw_status ttiw_snapshots_open(ttiw_snapshots *snapshots, const ttiw_box *aperture);
 void ttiw_snapshots_close(ttiw_snapshots *snapshots);
 

@@ -117,6 +117,7 @@ static ttiw_status open_files(ttiw_run *run)
     return ttiw_trace_files_open(run);
 }
 
+/* Across hosts, the leader has only now copied the shots into the drafts, so it finds their checksums itself. */
 static ttiw_status record(ttiw_run *run, const ttiw_assignment *assignment)
 {
     if (ttiw_spans_hosts(&run->solver->setup.processes)) {

@@ -12,6 +12,12 @@ ttiw_status ttiw_check_rising(ttiw_context *ctx, const ttiw_numbers *range)
     return TTIW_OK;
 }
 
+bool ttiw_offset_is_chosen(const ttiw_numbers *range, double offset)
+{
+    const double slack = 1e-3; /* Metres, for the rounding of positions. */
+    return range->count == 0 || (offset >= range->values[0] - slack && offset <= range->values[1] + slack);
+}
+
 ttiw_status ttiw_adapt_to_data(ttiw_context *ctx, const ttiw_input *data, ttiw_settings *settings)
 {
     ttiw_survey_settings *survey = &settings->survey;
@@ -144,7 +150,7 @@ ttiw_status ttiw_find_sensitivity(const ttiw_setup *setup, const ttiw_geometry *
     ttiw_locate_inside(&setup->model.grid,
                        geometry->reciprocal ? geometry->sources[0].position : geometry->receivers[receiver].position,
                        node);
-    node[2] *= !setup->settings->survey.mirrored; /* Its image is in water. */
+    node[2] *= !setup->settings->survey.mirrored; /* A mirrored receiver lies in the water. */
     TTIW_TRY(ttiw_model_status(&setup->model, ttiw_model_read_near(&setup->model, node, true, rock)));
     *impedance = rock[TTIW_DENSITY] * rock[TTIW_VP];
     return TTIW_OK;

@@ -11,6 +11,9 @@ ttiw_status ttiw_check_data(ttiw_solver *solver);
 /* Refuses a range whose numbers fall. */
 ttiw_status ttiw_check_rising(ttiw_context *ctx, const ttiw_numbers *range);
 
+/* Whether an offset in metres lies within a range. An empty range takes every offset. */
+bool ttiw_offset_is_chosen(const ttiw_numbers *range, double offset);
+
 /* Reads every trace in use, and refuses those that are not finite. */
 ttiw_status ttiw_hash_records(const ttiw_setup *setup, uint64_t *hash);
 /* Stores [receiver][sample]: the shot's traces as they were recorded, by this wavelet, and at their own interval. */

@@ -189,6 +189,7 @@ static ttiw_status start_helpers(team *t)
     return TTIW_OK;
 }
 
+/* On the leading thread: lists the shots that are finished, and logs the helpers' warnings. */
 static ttiw_status read_reports(team *t)
 {
     for (;;) {
@@ -204,7 +205,7 @@ static ttiw_status read_reports(team *t)
     }
 }
 
-/* Briefly, so that the caller can still cancel. Returns whether any helper is at work. */
+/* It waits only briefly, so that the caller can still cancel. Returns whether any helper is at work. */
 static bool await_report(team *t)
 {
     struct timespec until;
@@ -237,7 +238,7 @@ static ttiw_status lead(team *t)
 }
 
 /* Stops the helpers if the leader has failed, and gives the first failure of all. */
-static ttiw_status disband(team *t, ttiw_status status)
+static ttiw_status join_helpers(team *t, ttiw_status status)
 {
     ttiw_solver *leader = t->leader;
     ttiw_statistics *total = &leader->propagator.statistics;
@@ -282,8 +283,8 @@ ttiw_status ttiw_run_on_devices(ttiw_solver *solver)
     if (!(t.helpers = calloc((size_t)solver->device_count, sizeof *t.helpers)))
         return ttiw_out_of_memory(solver->ctx);
     if (solver->workflow->iterate)
-        return disband(&t, lead(&t));
+        return join_helpers(&t, lead(&t));
     TTIW_TRY(ttiw_run_open(solver, true, &t.run));
-    const ttiw_status status = disband(&t, lead(&t));
+    const ttiw_status status = join_helpers(&t, lead(&t));
     return ttiw_run_status(t.run, status == TTIW_OK ? ttiw_run_publish(t.run) : status);
 }

@@ -30,7 +30,7 @@ static void describe(const void *what, FILE *out)
             method->scheme.order, method->linear_interpolation ? "linear" : "sinc",
             solver->settings.boundary.free_surface.on ? "free surface" : "no free surface");
     for (int a = 0; a < 3; a++)
-        fprintf(out, " %c %" PRId64 " %" PRId64, "xyz"[a], setup -> whole.layer[a][0], setup->whole.layer[a][1]);
+        fprintf(out, " %c %" PRId64 " %" PRId64, 'x' + a, setup->whole.layer[a][0], setup->whole.layer[a][1]);
     fprintf(out, "\nwavelet peak %.6g Hz, delay %.6g s%s\n", setup->wavelet.frequency, setup->wavelet.delay,
             method->qp_weighting ? ", qP weighting" : "");
     for (int k = 0; k < solver->settings.entry_count; k++) {
@@ -163,8 +163,8 @@ static ttiw_status sample_file(ttiw_context *ctx, const ttiw_file *file, uint64_
 }
 
 /*
- * The fingerprint is not enough: its view of the model is pooled from all processes, and it has none of the records'
- * samples.
+ * The fingerprint alone is not enough, since its hash of the model is pooled from all processes, and it leaves out the
+ * records' samples.
  */
 ttiw_status ttiw_hash_local_view(const ttiw_solver *solver, uint64_t *hash)
 {

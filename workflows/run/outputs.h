@@ -22,9 +22,9 @@ typedef struct ttiw_output {
 
 typedef struct ttiw_outputs {
     ttiw_output files[TTIW_OUTPUT_FILES]; /* A run needs the first. */
-    const char *companions;      /* Stands between the first one's name and the number of traces, in a report. */
-    ttiw_box snapshot_box;       /* In the model's nodes. */
-    int64_t frames, frame_steps; /* A shot's snapshots, and the steps between them. */
+    const char *companions;               /* The words after the first one's name, in the report of what was written. */
+    ttiw_box snapshot_box;                /* In the model's nodes. */
+    int64_t frames, frame_steps;          /* A shot's snapshots, and the steps between them. */
 } ttiw_outputs;
 
 typedef struct ttiw_output_rule {

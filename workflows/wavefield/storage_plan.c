@@ -15,8 +15,8 @@
 #define STEPS_A_TRANSFER 100 /* About what a GPU could do while a state crosses to or from the host. */
 
 /*
- * Between frames, at the highest frequency. Above 0.5, a product of two fields aliases. The second is for traces that
- * are filtered against that, and that fade out at their end, as a plain image's do not.
+ * The cycles of the highest frequency from one frame to the next. Above 0.5, a product of two fields aliases. The
+ * larger number is for traces that are filtered against aliasing and fade out at their end; a plain image's do not.
  */
 #define SAFE_CYCLES 0.4
 #define FILTERED_CYCLES 0.44
@@ -28,7 +28,7 @@
 #define WORTH_SUBSAMPLING 0.25e9
 #define WORTH_COMPRESSING 1e9
 #define SHARE_OF_ACCURACY 0.5
-#define LEAST_WAVEFIELD_ERROR 0.0005 /* That a backend compresses to. */
+#define LEAST_WAVEFIELD_ERROR 0.0005 /* No backend compresses more finely than this. */
 
 enum { MOST_SLOTS = 1 << 20 };
 

@@ -15,17 +15,16 @@ typedef struct ttiw_storage {
     int64_t stride, frames;
     int64_t slots, slot_bytes;
     double sweeps; /* How often each forward step is taken, on average. */
-    double
-        error; /* That it may add to the result; 0 if the wavefield is exact, but for any stride that the user set. */
+    double error;  /* That it may add to the result. It is 0 for an exact wavefield, and for a stride that is given. */
 
-    /* If so, every frame is kept in the backend's archive, and there are no slots. */
+    /* When compressed, every frame is kept in the backend's archive, and there are no slots. */
     bool compressed;
     double wavefield_error;
     int64_t archive_budget; /* Bytes of the device. */
     int64_t archive_bytes;  /* A guess, until a shot has been run; then the most that any has taken. */
     bool measured;
 
-    int64_t shots_at_once; /* Whose forward wavefields the device has room for. */
+    int64_t shots_at_once; /* How many shots' forward wavefields the device has room for. */
     bool shared;           /* Whether the domains of a shot agreed on it. */
     bool aliased;          /* Whether the user has been warned that the stride is too long for the wavelet. */
 } ttiw_storage;
@@ -58,7 +57,7 @@ static inline int64_t ttiw_storage_bytes(const ttiw_storage *storage)
     return storage->compressed ? storage->archive_bytes : storage->slots * storage->slot_bytes;
 }
 
-/* The propagator's, to keep this many shots. */
+/* How many states the propagator needs, to keep this many shots. */
 static inline int32_t ttiw_storage_states(const ttiw_storage *storage, int64_t shots)
 {
     return TTIW_WORKING_STATES + (storage->on_host ? 0 : (int32_t)(shots * storage->slots));

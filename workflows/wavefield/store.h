@@ -3,8 +3,8 @@
  *
  * The slots are used as a stack. On the way forward, the checkpoint schedule picks the frames to push. On the way back,
  * a wanted frame is either on top, and is popped, or is computed again from the one on top, pushing others on the way.
- * Keeping every frame is the same thing with enough slots. Compressed frames take no slots, and have a file of their
- * own.
+ * Keeping every frame is the same thing with enough slots. Compressed frames take no slots; see
+ * compressed_store.h.
  */
 #ifndef TTIW_STORE_H
 #define TTIW_STORE_H
