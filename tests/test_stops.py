@@ -88,7 +88,9 @@ class Job:
         assert process.returncode in ((-number,) if number == signal.SIGKILL else (0, 1)), (calls, said)
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, marks=[pytest.mark.thorough] if case == "waveform" else []) for case in CASES]
+)
 def test_a_full_disk_and_a_signal_cost_only_time(case):
     job, draw = Job(*CASES[case]), random.Random(case)
     job.fill_disk_after(draw.randrange(job.calls))
