@@ -16,9 +16,15 @@ typedef struct ttiw_adjoint_run {
     /* Whether only the images are read, and only as far into the absorbing layer as their resampling reaches. */
     bool needs_only_images;
 
-    /* To keep several shots at once: how many more there will be than one, and the one that was opened before this. */
-    int64_t more_shots;
-    const struct ttiw_adjoint *earlier;
+    /*
+     * Whether compressed frames may hold the wavefield itself, as compressed_store.h explains. Every pass must then
+     * send back traces that fade out at their end, and none may ask for the gradient by the wavelet.
+     */
+    bool may_keep_field;
+
+    /* For keeping several shots at once. */
+    int64_t more_shots;                 /* How many are kept besides this one. */
+    const struct ttiw_adjoint *earlier; /* The one that was opened just before this, or NULL. */
 } ttiw_adjoint_run;
 
 typedef struct ttiw_adjoint {

@@ -8,7 +8,7 @@
 #include "workflows/inversion/matching.h"
 #include "workflows/run/data.h"
 
-#define KEPT_SHARE 0.2       /* Of the free memory, for records. */
+#define KEPT_SHARE 0.2       /* Of the free memory, for keeping filtered records. */
 #define TAPER_PERIODS 0.5    /* At each end of a window in time. */
 #define EXPLAINED_MARGIN 0.1 /* Of the background's energy, at which Born's data keep half their weight. */
 #define WATER_LEVEL 0.1      /* Of the peak of a reflection's spectrum. It bounds the gain of whitening. */
@@ -18,11 +18,12 @@ void ttiw_comparison_release(ttiw_comparison *c)
     for (int64_t shot = 0; c->kept && shot < c->solver->setup.survey.shot_count; shot++)
         free(c->kept[shot]);
     free(c->kept);
+    ttiw_trace_filter_release(&c->whitening);
     ttiw_trace_filter_release(&c->matching);
     *c = (ttiw_comparison){0};
 }
 
-/* They are rounded to float32 whether they are kept or not, so that the memory does not change the result. */
+/* The records are rounded to float32 whether they are kept or not, so that free memory does not change the result. */
 static ttiw_status filter_records(const ttiw_comparison *c, const ttiw_shot *shot, const ttiw_geometry *geometry,
                                   float *out)
 {
@@ -38,14 +39,10 @@ static ttiw_status filter_records(const ttiw_comparison *c, const ttiw_shot *sho
     TTIW_TRY(ttiw_read_records(setup, c->wavelet, &recorded, shot, geometry, traces));
     TTIW_SCOPED_TRACE_FILTER ttiw_trace_filter filter = {0};
     TTIW_TRY(ttiw_band_filter_create(setup->ctx, &c->band, recorded.samples, interval, &filter));
-    const ttiw_view view = {sizeof view, TTIW_FLOAT64, traces, {recorded.samples, 1, 0}};
-    /* One at a time, so that a dead trace stays all zeros. */
-    for (int64_t trace = 0; trace < shot->receivers; trace++) {
-        const ttiw_view one = {sizeof one, TTIW_FLOAT64, traces + trace * recorded.samples, {0, 1, 0}};
-        TTIW_TRY(ttiw_filter_traces(setup->ctx, &filter, 1, &one, &one));
+    TTIW_TRY(ttiw_filter_gather(setup->ctx, &filter, shot->receivers, traces));
+    for (int64_t trace = 0; trace < shot->receivers; trace++)
         for (int64_t k = 0; k < samples; k++)
-            *out++ = (float)ttiw_view_get(&view, trace, k * stride, 0);
-    }
+            *out++ = (float)traces[trace * recorded.samples + k * stride];
     return TTIW_OK;
 }
 
@@ -87,11 +84,9 @@ static double weight_of_offset(const ttiw_setup *setup, double offset)
 {
     const ttiw_inversion_settings *settings = &setup->settings->inversion;
     const int64_t *shape = setup->model.grid.shape;
-    const double slack = 1e-3, /* Metres, for the rounding of positions. */
-        spreading = settings->migrates ? 0 : ((shape[0] > 1) + (shape[1] > 1)) / 4.0,
+    const double spreading = settings->migrates ? 0 : ((shape[0] > 1) + (shape[1] > 1)) / 4.0,
                  wavelength = setup->scan.extremes.slowest / setup->frequency;
-    if (settings->offsets.count > 0 &&
-        (offset < settings->offsets.values[0] - slack || offset > settings->offsets.values[1] + slack))
+    if (!ttiw_offset_is_chosen(&settings->offsets, offset))
         return 0;
     return pow(hypot(offset / wavelength, 0.5), ttiw_number_or(settings->offset_power, spreading));
 }
@@ -119,8 +114,10 @@ static ttiw_status weigh_trace(const ttiw_comparison *c, const ttiw_geometry *ge
     return TTIW_OK;
 }
 
-/* A Born migration fits what the background leaves. Under a strong direct wave, that is mostly the error in modelling
- * it. */
+/*
+ * A Born migration fits what the background's traces leave unexplained. Under a strong direct wave that is mostly the
+ * error in modelling the wave, so those samples are weighted down.
+ */
 static void weigh_down_background(const ttiw_setup *setup, const double *background, const double *observed,
                                   double *weights)
 {
@@ -141,10 +138,8 @@ static void weigh_down_background(const ttiw_setup *setup, const double *backgro
  * A migration's traces are whitened as far as the wavelet reaches. The fine detail, which would otherwise take many
  * iterations, then comes with the rest. The filter has zero phase, and so is its own transpose.
  */
-static ttiw_status whiten(const ttiw_setup *setup, int64_t count, double *traces)
+static ttiw_status design_whitening(const ttiw_setup *setup, ttiw_trace_filter *out)
 {
-    if (!setup->settings->inversion.migrates)
-        return TTIW_OK;
     TTIW_SCOPED_TRACE_FILTER ttiw_trace_filter filter = {0};
     TTIW_TRY(ttiw_find_image_spectrum(setup, &filter));
     double peak = 0;
@@ -153,8 +148,19 @@ static ttiw_status whiten(const ttiw_setup *setup, int64_t count, double *traces
     for (int64_t k = 0; k < filter.count; k++)
         filter.gains[k] = ttiw_ramp((double)k * filter.step / setup->wavelet.highest, 1.35, 1.1) /
                           (creal(filter.gains[k]) / peak + WATER_LEVEL);
-    const ttiw_view view = {sizeof view, TTIW_FLOAT64, traces, {filter.samples, 1, 0}};
-    return ttiw_filter_traces(setup->ctx, &filter, count, &view, &view);
+    *out = filter;
+    filter = (ttiw_trace_filter){0};
+    return TTIW_OK;
+}
+
+static ttiw_status whiten(ttiw_comparison *c, int64_t count, double *traces)
+{
+    const ttiw_setup *setup = &c->solver->setup;
+    if (!setup->settings->inversion.migrates)
+        return TTIW_OK;
+    if (!c->whitening.gains)
+        TTIW_TRY(design_whitening(setup, &c->whitening));
+    return ttiw_filter_gather(setup->ctx, &c->whitening, count, traces);
 }
 
 static ttiw_status measure(ttiw_comparison *c, const ttiw_shot *shot, const ttiw_gather_pair *pair, double *value,
@@ -165,7 +171,7 @@ static ttiw_status measure(ttiw_comparison *c, const ttiw_shot *shot, const ttiw
         return ttiw_measure_misfit(solver->ctx, c->band.misfit, pair, value, derivative);
     TTIW_SCOPED_TRACE_FILTER ttiw_trace_filter matching = {0};
     TTIW_TRY(ttiw_measure_matched_misfit(solver->ctx, c->band.misfit, pair, value, derivative, &matching));
-    if (shot == solver->setup.survey.shots) {
+    if (shot == solver->setup.survey.shots) { /* The first shot's filter is kept, and the one before is released. */
         const ttiw_trace_filter earlier = c->matching;
         c->matching = matching;
         matching = earlier;
@@ -197,13 +203,15 @@ ttiw_status ttiw_compare_shot(ttiw_comparison *c, const ttiw_shot *shot, const t
             unexplained[k] = observed[k] - weights[k] * traces[k];
         traces[k] = weights[k] * (traces[k] + (scattered ? scattered[k] : 0));
     }
-    TTIW_TRY(whiten(setup, shot->receivers * (scattered ? 2 : 1), observed));
-    TTIW_TRY(whiten(setup, shot->receivers, traces));
+    TTIW_TRY(whiten(c, shot->receivers, observed));
+    if (scattered)
+        TTIW_TRY(whiten(c, shot->receivers, unexplained));
+    TTIW_TRY(whiten(c, shot->receivers, traces));
     const ttiw_gather_pair pair = {shot->receivers, samples, traces, observed};
     misfit->scale = ttiw_misfit_scale(
         c->band.misfit, &(ttiw_gather_pair){shot->receivers, samples, traces, scattered ? unexplained : observed});
     TTIW_TRY(measure(c, shot, &pair, &misfit->value, traces));
-    TTIW_TRY(whiten(setup, shot->receivers, traces));
+    TTIW_TRY(whiten(c, shot->receivers, traces));
     for (int64_t k = 0; k < count; k++)
         traces[k] *= weights[k];
     return TTIW_OK;
@@ -232,6 +240,5 @@ ttiw_status ttiw_get_estimated_wavelet(const ttiw_comparison *c, ttiw_wavelet *w
     for (int64_t k = 0; k < filter.count; k++)
         filter.gains[k] =
             c->matching.gains[k] * (cabs(filter.gains[k]) > 0 ? conj(filter.gains[k]) / cabs(filter.gains[k]) : 0);
-    const ttiw_view view = {sizeof view, TTIW_FLOAT64, wavelet->samples, {0, 1, 0}};
-    return ttiw_filter_traces(setup->ctx, &filter, 1, &view, &view);
+    return ttiw_filter_gather(setup->ctx, &filter, 1, wavelet->samples);
 }
