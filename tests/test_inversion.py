@@ -52,7 +52,7 @@ def history():
         {},
         unsanitized({"inversion.misfit": "normalised"}),
         unsanitized({"inversion.misfit": "adaptive least_squares"}),
-        unsanitized({"inversion.subset": 3}),
+        unsanitized({"inversion.shots_per_iteration": 3}),
         unsanitized({"receivers.component": "vz"}),
         unsanitized({"solver.accuracy": None, "time.dt": None, "boundary.absorbing": None}),
     ],
@@ -123,7 +123,7 @@ def test_a_least_squares_migration_finds_the_top_and_base_of_a_bed(born):
 
 @pytest.mark.unsanitized
 def test_a_subset_of_only_dead_shots_does_not_end_the_band():
-    keys = {"inversion.subset": 1, "inversion.frequencies": 8, "source.line": "60 0 20 740 0 20 2"}
+    keys = {"inversion.shots_per_iteration": 1, "inversion.frequencies": 8, "source.line": "60 0 20 740 0 20 2"}
     record(keys, vp=200 * LENS)
     records = np.memmap("records.sgy", np.uint8, offset=3600).reshape(2, 42, -1)
     records[1, :, 240:] = 0
@@ -138,7 +138,7 @@ def test_born_modelling_is_only_for_a_migration():
 
 
 def test_a_killed_inversion_goes_on_to_the_same_bytes():
-    record({"inversion.iterations": 2, "inversion.subset": 3}, vp=200 * LENS)
+    record({"inversion.iterations": 2, "inversion.shots_per_iteration": 3}, vp=200 * LENS)
     ttiwave("invert", "job.ini")
     expected, misfits = Path("found.npy").read_bytes(), [row["misfit"] for row in history()]
     for last in ("001", "003"):

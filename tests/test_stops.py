@@ -27,7 +27,7 @@ GATHERS = MIGRATION | {"output.gathers": "gathers.rsf", "gathers.line": "150 250
 ACCURATE = {"solver.accuracy": "20%", "boundary.absorbing": None, "output.traces": "out.su"}
 
 CASES = {
-    "waveform": ("invert", INVERSION | {"inversion.parameters": "vp density", "inversion.subset": 1}),
+    "waveform": ("invert", INVERSION | {"inversion.parameters": "vp density", "inversion.shots_per_iteration": 1}),
     "estimated wavelet": ("invert", INVERSION | {"inversion.estimate_wavelet": "yes", "imaging.error": "2%"}),
     "least squares": ("invert", BY_MIGRATION | {"output.model": "out.sgy"}),
     "born": ("invert", BY_MIGRATION | {"inversion.born": "yes"}),

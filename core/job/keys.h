@@ -321,7 +321,7 @@ typedef struct ttiw_key_rule {
       COUNTS(1 << 2), RANGE(0, 10), AUTO, ABOUT(INVERSION)) \
     X(TILT_BOUNDS, "inversion.tilt_bounds", "auto", "-45 45", "the same for the tilt, in degrees; auto is none", \
       COUNTS(1 << 2), RANGE(-360, 360), AUTO, ABOUT(INVERSION)) \
-    X(FIXED_WATER, "inversion.water", "1550", "none", \
+    X(FIXED_WATER, "inversion.water_speed", "1550", "none", \
       "hold each column fixed from the top down, for as long as the start's vp is at most this many m/s; or none", \
       NUMBER, POSITIVE, .words = "none", ABOUT(INVERSION)) \
     X(MASK, "inversion.mask", "1", "mask.npy", \
@@ -338,7 +338,7 @@ typedef struct ttiw_key_rule {
     X(OFFSET_POWER, "inversion.offset_power", "auto", "0", \
       "traces are weighted by this power of their offset; auto is 0.25 in 2-D and 0.5 in 3-D, and 0 for a migration", \
       NUMBER, RANGE(0, 4), AUTO, ABOUT(INVERSION)) \
-    X(SUBSET, "inversion.subset", "all", "20", "how many shots each iteration draws at random, or all", \
+    X(SUBSET, "inversion.shots_per_iteration", "all", "20", "how many shots each iteration draws at random, or all", \
       NUMBER, WHOLE(1, 1e9), .words = "all", ABOUT(INVERSION)) \
     X(KEEP_EVERY, "inversion.keep_every", "1", "5", "keep the model of every this many iterations, or none", \
       NUMBER, WHOLE(1, 1e9), .words = "none") \

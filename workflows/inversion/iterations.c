@@ -30,7 +30,8 @@ static ttiw_status make_fingerprint(const ttiw_iterations *work, char **fingerpr
     TTIW_TRY(ttiw_hash_records(&solver->setup, &records));
     TTIW_SCOPED char *job = ttiw_fingerprint_job(solver);
     *fingerprint =
-        job ? ttiw_format("%s%016" PRIx64 " the records' samples\n%016" PRIx64 " inversion.mask or inversion.water\n",
+        job ? ttiw_format("%s%016" PRIx64 " the records' samples\n%016" PRIx64
+                          " inversion.mask or inversion.water_speed\n",
                           job, records, ttiw_hash(0, work->unknowns.mask, (size_t)work->unknowns.nodes * sizeof(float)))
             : NULL;
     return TTIW_OK;

@@ -76,7 +76,8 @@ static ttiw_status read_mask(ttiw_unknowns *u)
             any |= (u->mask[node] = in_water ? 0 : (float)values[k]) > 0;
         }
     }
-    return any ? TTIW_OK : ttiw_refuse(model->ctx, "inversion.mask and inversion.water hold the whole model fixed");
+    return any ? TTIW_OK
+               : ttiw_refuse(model->ctx, "inversion.mask and inversion.water_speed hold the whole model fixed");
 }
 
 ttiw_status ttiw_unknowns_open(ttiw_solver *solver, ttiw_unknowns *u)
