@@ -32,6 +32,7 @@ RANGES = {
     "f": (0.8, 0.85),
     "damping": (0.1, 1),
 }
+WATER = {"vp": 1500, "density": 1000, "f": 0.8}  # The rest are 0.
 Result = dict[str, Any]
 
 
@@ -133,11 +134,28 @@ def recording(solver: Solver) -> None:
         print(f"{name}: {rate / plain:.2f} of the benchmark's rate")
 
 
-def setup(solver: Solver) -> None:
+def write_model(solver: Solver, water_nodes: int = 0) -> list[str]:
+    """The benchmark's random rock as files, below that much water. Returns the keys that name them."""
     random = np.random.default_rng(0)
     for key, (low, high) in RANGES.items():
-        np.save(solver.folder / f"{key}.npy", low + (high - low) * random.random(SHAPE, dtype=np.float32))
-    keys = [f"model.{key}={solver.folder / key}.npy" for key in RANGES]
+        values = low + (high - low) * random.random(SHAPE, dtype=np.float32)
+        values[:, :, :water_nodes] = WATER.get(key, 0)
+        np.save(solver.folder / f"{key}.npy", values)
+    return [f"model.{key}={solver.folder / key}.npy" for key in RANGES]
+
+
+def water(solver: Solver) -> None:
+    keys = write_model(solver, SHAPE[2] // 3)
+    for scheme in ("staggered", "collocated"):
+        plain, deep = (
+            solver.run(BENCHMARK, f"solver.scheme={scheme}", "time.steps=500", *more)["gpts_per_s"]
+            for more in ([], keys)
+        )
+        print(f"{scheme}, with the top third water: {deep:.3g} GPts/s, {deep / plain:.2f} of the benchmark's rate")
+
+
+def setup(solver: Solver) -> None:
+    keys = write_model(solver)
     keys += ["time.start=rest", "source.position=2000 2000 20", "source.frequency=10", "time.dt=auto", "time.steps=5"]
     runs = [solver.run(BENCHMARK, *keys) for _ in range(3)]
     print(
@@ -165,7 +183,7 @@ def huge(solver: Solver) -> None:
 
 
 def main() -> None:
-    jobs: list[Callable[[Solver], None]] = [sizes, orders, constants, adaptive, section, recording, setup, huge]
+    jobs: list[Callable[[Solver], None]] = [sizes, orders, constants, water, adaptive, section, recording, setup, huge]
     by_name = {job.__name__: job for job in jobs}
     if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(by_name):
         sys.exit(f"{__doc__}\nNames: {', '.join(by_name)}")
