@@ -119,6 +119,13 @@ def test_the_estimated_wavelet_outlives_a_kill_after_the_last_iteration():
     job.check_and_resume("the last state")
 
 
+def test_the_weights_of_near_traces_do_not_follow_the_model():
+    """With no water to hold, the slowest rock changes. A subset's misfit is measured before any update renews that."""
+    job = Job("invert", INVERSION | {"inversion.frequencies": 14, "inversion.iterations": 2, "inversion.subset": 1})
+    kill_at("invert", "create", "out.iterations/iteration-002.npy.partial")
+    job.check_and_resume("within a band")
+
+
 def test_iterations_are_called_safe_only_once_one_is_saved():
     job, said = Job(*CASES["born"]), set()
     for calls in range(5, 40, 5):
