@@ -239,3 +239,29 @@ def test_the_example_images_its_deepest_layer():
     ttiwave("migrate", "migration.ini")
     with segyio.open("migration.image.out.sgy", ignore_geometry=True) as file:
         assert 85 + file.trace[150][85:].argmax() == pytest.approx(85 + 150 * np.tan(np.radians(6)), abs=2)
+
+
+@pytest.mark.parametrize("depth", [20, 150], ids=["streamer", "seabed"])
+def test_a_run_that_release_1_0_began_keeps_its_mute(depth):
+    record(SMALL | {"receivers.line": f"0 0 {depth} 400 0 {depth} 21"})
+    write_job(SMALL | {"model.density": 1000})
+    muted, fresh = migrate("migration.mute_speed=2000"), migrate()  # That release muted all at the source's vp.
+    matters = depth > 20
+    assert np.array_equal(fresh, muted) != matters
+
+    # That release wrote no hash of the header. The shot that has today's mute is lost, and so is done again.
+    restart_file = Path("image.npy.restart")
+    kill_after(1, "migrate", restart_file)
+    assert not any("mute" in warning for warning in as_json("migrate", "job.ini")["warnings"])
+    assert np.array_equal(np.load("image.npy"), fresh)
+    for keys, resumed, expected in (([], 2, muted), (["output.resume=no"], 0, fresh)):
+        kill_after(1, "migrate", restart_file)
+        lines = restart_file.read_text().splitlines(keepends=True)
+        restart_file.write_text("".join(line for line in lines if not line.startswith("header")))
+        shutil.rmtree("image.npy.stack")
+        for shots in (1, 2):
+            kill_after(shots, "migrate", restart_file)
+        report = as_json("migrate", "job.ini", *keys)
+        assert report["resumed_shots"] == resumed and np.array_equal(np.load("image.npy"), expected)
+        told = [warning for warning in report["warnings"] if "mute" in warning and "output.resume = no" in warning]
+        assert len(told) == (matters and resumed > 0)

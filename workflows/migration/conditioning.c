@@ -58,6 +58,11 @@ static bool is_far_from_source_depth(const ttiw_shot_record *record, const ttiw_
                record->source.vp / setup->wavelet.frequency;
 }
 
+static bool has_arrival_subtracted(const ttiw_shot_record *record, const ttiw_site *receiver)
+{
+    return !record->mutes_every_depth && is_far_from_source_depth(record, receiver);
+}
+
 static bool is_any(const ttiw_shot_record *record, const ttiw_site *receiver)
 {
     (void)record;
@@ -65,12 +70,31 @@ static bool is_any(const ttiw_shot_record *record, const ttiw_site *receiver)
     return true;
 }
 
-ttiw_status ttiw_shot_record_open(const ttiw_setup *setup, const ttiw_shot *shot, bool for_reflectivity,
+ttiw_status ttiw_find_far_receiver(const ttiw_setup *setup, bool *found)
+{
+    *found = false;
+    for (int64_t shot = 0; shot < setup->survey.shot_count && !*found; shot++) {
+        ttiw_shot_record record __attribute__((cleanup(ttiw_shot_record_close))) = {setup, &setup->survey.shots[shot]};
+        const ttiw_geometry *geometry = &record.geometry;
+        TTIW_TRY(ttiw_survey_geometry(&setup->survey, record.shot, &record.geometry));
+        TTIW_TRY(find_site(&record, geometry->sources[0].position, geometry->reciprocal, true, &record.source));
+        for (int64_t k = 0; k < record.shot->receivers; k++) {
+            ttiw_site receiver = {0};
+            TTIW_TRY(find_site(&record, geometry->receivers[k].position, !geometry->reciprocal, false, &receiver));
+            *found |= is_far_from_source_depth(&record, &receiver);
+        }
+    }
+    return TTIW_OK;
+}
+
+ttiw_status ttiw_shot_record_open(const ttiw_solver *solver, const ttiw_shot *shot, bool for_reflectivity,
                                   ttiw_shot_record *record)
 {
+    const ttiw_setup *setup = &solver->setup;
     const size_t count = (size_t)shot->receivers + 1, samples = (size_t)setup->method.time.samples;
     *record = (ttiw_shot_record){setup, shot, .receivers = calloc(count, sizeof(ttiw_site)),
-                                 .traces = ttiw_allocate_large(count, samples * sizeof(double))};
+                                 .traces = ttiw_allocate_large(count, samples * sizeof(double)),
+                                 .mutes_every_depth = solver->resumes_release_1_0};
     if (!record->receivers || !record->traces)
         return ttiw_out_of_memory(setup->ctx);
     TTIW_TRY(ttiw_survey_geometry(&setup->survey, shot, &record->geometry));
@@ -83,7 +107,7 @@ ttiw_status ttiw_shot_record_open(const ttiw_setup *setup, const ttiw_shot *shot
         TTIW_TRY(ttiw_find_sensitivity(setup, geometry, k, &record->receivers[k].sensitivity));
         TTIW_TRY(find_site(record, geometry->receivers[k].position, !geometry->reciprocal, for_reflectivity,
                            &record->receivers[k]));
-        predicts |= is_far_from_source_depth(record, &record->receivers[k]);
+        predicts |= has_arrival_subtracted(record, &record->receivers[k]);
     }
     if (predicts && !(record->predicted = ttiw_allocate_large(count, samples * sizeof(float))))
         return ttiw_out_of_memory(setup->ctx);
@@ -192,12 +216,12 @@ ttiw_status ttiw_condition_for_image(ttiw_shot_record *record)
     double recorded = 0, kept = 0;
     TTIW_TRY(read_chosen_offsets(record));
     if (record->predicted)
-        TTIW_TRY(ttiw_remove_direct_arrivals(record, is_far_from_source_depth));
+        TTIW_TRY(ttiw_remove_direct_arrivals(record, has_arrival_subtracted));
     weigh_geophones(record);
     for (int64_t k = 0; k < record->shot->receivers; k++) {
         integrate(&record->setup->method.time, trace_of(record, k));
         recorded += energy_of(record, k);
-        if (settings->mutes && !is_far_from_source_depth(record, &record->receivers[k]))
+        if (settings->mutes && !has_arrival_subtracted(record, &record->receivers[k]))
             mute(record, k);
         kept += energy_of(record, k);
     }

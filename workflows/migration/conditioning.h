@@ -20,13 +20,17 @@ typedef struct ttiw_shot_record {
     const ttiw_shot *shot;
     ttiw_geometry geometry;
     ttiw_site source, *receivers;
-    double *traces;   /* [receiver][sample]. */
-    float *predicted; /* The same, for what the migration's own model gives; NULL if that is not needed. */
-    double strength;  /* Of the recorded direct arrivals, over the predicted ones; 0 if they do not look alike. */
+    double *traces;         /* [receiver][sample]. */
+    float *predicted;       /* The same, for what the migration's own model gives; NULL if that is not needed. */
+    double strength;        /* Of the recorded direct arrivals, over the predicted ones; 0 if they do not look alike. */
+    bool mutes_every_depth; /* As release 1.0 did, which never subtracted the predicted arrival. */
 } ttiw_shot_record;
 
+/* Whether any receiver is so far from its source's depth that the image subtracts its direct arrival. */
+ttiw_status ttiw_find_far_receiver(const ttiw_setup *setup, bool *found);
+
 /* Reads the geometry, and makes room for the traces. Close the record even if this fails. */
-ttiw_status ttiw_shot_record_open(const ttiw_setup *setup, const ttiw_shot *shot, bool for_reflectivity,
+ttiw_status ttiw_shot_record_open(const ttiw_solver *solver, const ttiw_shot *shot, bool for_reflectivity,
                                   ttiw_shot_record *record);
 void ttiw_shot_record_close(ttiw_shot_record *record);
 

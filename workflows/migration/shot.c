@@ -122,7 +122,7 @@ ttiw_status ttiw_migrate_shot(ttiw_solver *solver, ttiw_migration_plan *plan, in
     const ttiw_shot *chosen = &setup->survey.shots[shot];
     migrating m __attribute__((cleanup(release))) = {solver, plan, ttiw_box_of_shot(setup, chosen)};
     const bool image = has_part(&m, TTIW_IMAGE_PART), reflectivity = has_part(&m, TTIW_REFLECTIVITY_PART);
-    TTIW_TRY(ttiw_shot_record_open(setup, chosen, reflectivity, &m.record));
+    TTIW_TRY(ttiw_shot_record_open(solver, chosen, reflectivity, &m.record));
     const ttiw_adjoint_run run = {
         .geometry = &m.record.geometry,
         .images = TTIW_MIGRATED_IMAGES,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "workflows/migration/conditioning.h"
 #include "workflows/migration/stack.h"
 #include "workflows/run/identity.h"
 
@@ -92,10 +93,26 @@ static ttiw_status lay_out_file(ttiw_solver *solver, ttiw_migration_file file, c
     return ttiw_blame(ctx, &output->from, ttiw_writer_create(ctx, &dataset, &output->writer));
 }
 
+/* Release 1.0 muted the receivers at every depth, and the shots of one stack must agree. */
+static ttiw_status warn_of_kept_mute(const ttiw_solver *solver)
+{
+    bool matters = false;
+    if (solver->resumes_release_1_0 && !solver->leader)
+        TTIW_TRY(ttiw_find_far_receiver(&solver->setup, &matters));
+    if (matters)
+        ttiw_log(solver->ctx, TTIW_LOG_WARNING,
+                 "%s" TTIW_RESTART_ENDING
+                 ": the stopped run muted the receivers that are far from the source's depth, and so will its other "
+                 "shots; set output.resume = no to start again and subtract their direct arrivals instead",
+                 solver->outputs.files[0].path);
+    return TTIW_OK;
+}
+
 static ttiw_status prepare(ttiw_solver *solver)
 {
     const ttiw_output_settings *output = &solver->settings.output;
     ttiw_gather_plan gathers __attribute__((cleanup(ttiw_gather_plan_release))) = {0};
+    TTIW_TRY(warn_of_kept_mute(solver));
     TTIW_TRY(ttiw_gather_plan_create(&solver->setup, &gathers));
     for (ttiw_migration_file file = 0; file <= TTIW_GATHERS_FILE; file++)
         if (is_wanted(output, file))

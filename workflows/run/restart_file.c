@@ -227,8 +227,8 @@ void ttiw_restart_read_decision(ttiw_context *ctx, const char *path, ttiw_decisi
 bool ttiw_restart_is_of_release_1_0(ttiw_context *ctx, const char *path)
 {
     TTIW_SCOPED char *text = NULL;
-    return read_text(ctx, path, &text, &(int64_t){0}) == TTIW_OK && strstr(text, "\ndone ") &&
-           !strstr(text, "\n" HEADER_HASH) && !strstr(text, TTIW_LEAD_IN_FINGERPRINT);
+    return access(path, F_OK) == 0 && read_text(ctx, path, &text, &(int64_t){0}) == TTIW_OK &&
+           strstr(text, "\ndone ") && !strstr(text, "\n" HEADER_HASH) && !strstr(text, TTIW_LEAD_IN_FINGERPRINT);
 }
 
 ttiw_status ttiw_restart_open(ttiw_restart *restart, bool resume)
@@ -274,7 +274,11 @@ static ttiw_status start_writing(ttiw_restart *restart)
         return ttiw_fail(restart->ctx, TTIW_ERR_IO, "cannot write %s: %m", restart->path);
     ttiw_sync_directory(restart->path);
     if (file->size == 0) {
-        TTIW_TRY(append(restart, format_header(restart)));
+        char *header = format_header(restart);
+        /* Only the lack of a hash tells the next run to compute as release 1.0 did. */
+        if (header && restart->is_of_release_1_0)
+            strstr(header, BEGIN)[strlen(BEGIN)] = 0;
+        TTIW_TRY(append(restart, header));
         if (restart->decision.estimate.wavelength > 0)
             TTIW_TRY(append(restart, format_decision(&restart->decision)));
     }

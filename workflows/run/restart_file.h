@@ -40,6 +40,7 @@ typedef struct ttiw_restart {
     char *path, *fingerprint, *hardware;
     ttiw_decision decision; /* Written if it has an estimate. */
     bool names_hardware;    /* Whether the file's latest "on" line is this process's hardware. */
+    bool is_of_release_1_0; /* Whether its shots are computed as that release did. */
     ttiw_restart_entry *entries;
     int64_t shots;
 } ttiw_restart;

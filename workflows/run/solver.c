@@ -12,7 +12,7 @@
 /* Release 1.0 cut wavelets off at time zero, and the shots of one run must agree. */
 static void keep_cut_wavelet(ttiw_solver *solver, const char *restart_path)
 {
-    if (ttiw_lead_of_sources(&solver->setup) == 0 || !ttiw_restart_is_of_release_1_0(solver->ctx, restart_path))
+    if (!solver->resumes_release_1_0 || ttiw_lead_of_sources(&solver->setup) == 0)
         return;
     solver->settings.time.lead = (ttiw_number){0, true};
     ttiw_log(solver->ctx, TTIW_LOG_WARNING,
@@ -28,6 +28,7 @@ static ttiw_status settle(ttiw_solver *solver)
     if (solver->leader) {
         const ttiw_decision decision = ttiw_decision_of(&solver->leader->setup);
         solver->settings.time.lead = solver->leader->settings.time.lead;
+        solver->resumes_release_1_0 = solver->leader->resumes_release_1_0;
         return ttiw_setup_settle(&solver->setup, &decision);
     }
     if (!output || !solver->settings.output.resume)
@@ -35,6 +36,7 @@ static ttiw_status settle(ttiw_solver *solver)
     TTIW_SCOPED char *path = ttiw_format("%s" TTIW_RESTART_ENDING, output);
     if (!path)
         return ttiw_out_of_memory(solver->ctx);
+    solver->resumes_release_1_0 = ttiw_restart_is_of_release_1_0(solver->ctx, path);
     keep_cut_wavelet(solver, path);
     if (!solver->settings.solver.accuracy.stated)
         return ttiw_setup_settle(&solver->setup, NULL);
