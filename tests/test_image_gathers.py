@@ -69,8 +69,42 @@ def test_every_format_holds_the_same_samples_and_says_what_its_axes_are(by, step
     header = Path("gathers.rsf").read_text(errors="replace").replace('"', "").split()
     assert {f"label2={by}", f"unit2={unit}", f"d2={step}", "label3=x", "o3=455", "d3=100"} <= set(header)
     for ending in ("npy", "sgy", "rsf"):
-        panels = as_json("plot", f"gathers.{ending}", "-o", "gathers.png")["panels"]
+        panels = as_json("plot", f"gathers.{ending}", "-o", "gathers.png")["headings"]
         assert panels == [f"x = {x} m" for x in (455, 555, 655, 755)]
+
+
+TINY = {"source.line": "200 0 13 400 0 13 2", "receivers.line": "0 0 17 600 0 17 31", "time.duration": 0.4}
+TINY |= {"output.gathers": "gathers.npy", "output.reflectivity": None, "gathers.step": 10, "solver.threads": 1}
+
+
+def test_a_table_gives_the_places_in_its_own_order():
+    record(TINY, shape=(61, 26), depths=[150])
+    expected = migrate("gathers.line=200 400 5", name="gathers.npy")[[3, 0, 1]]
+    Path("places.csv").write_text("y,x\n0,350\n0,200\n0,250\n")
+    assert expected.any() and np.array_equal(migrate("gathers.file=places.csv", name="gathers.npy"), expected)
+    Path("places.csv").write_text("x\n350\n5000\n")
+    assert "outside the model" in refusal("migrate", "job.ini", "gathers.file=places.csv")
+
+
+def test_a_wider_subsurface_offset_tells_angles_apart_better():
+    def leak(metres):
+        gather = migrate(f"gathers.subsurface_offset={metres}", name="gathers.npy")[0, :, 10:20]
+        return np.linalg.norm(gather[3]) / np.linalg.norm(gather[0])
+
+    # One shot above the place lights it at an angle of zero only, so what is at 30 degrees has leaked there.
+    record(TINY | {"source.line": "300 0 13 300 0 13 1", "gathers.line": "300 300 1"}, shape=(61, 26), depths=[150])
+    narrow, middling, wide = leak(10), leak(60), leak(250)
+    assert narrow > 0.9 and 0.3 > middling > 0.03 > wide
+
+
+@pytest.mark.parametrize("places", ["gathers.line=200 400 3", "gathers.file=places.csv"], ids=["even", "uneven"])
+def test_our_own_rsf_angle_gathers_are_read_with_no_warning(places):
+    record(TINY, shape=(61, 26), depths=[150])
+    Path("places.csv").write_text("x\n200\n250\n400\n")
+    ttiwave("migrate", "job.ini", "model.density=1000", "output.gathers=gathers.rsf", places)
+    described = as_json("info", "gathers.rsf")
+    assert described["angles"] == [0, 60] and described["warnings"] == []
+    assert as_json("plot", "gathers.rsf", "-o", "gathers.png")["warnings"] == []
 
 
 def test_they_resume_as_the_stack_does():

@@ -241,7 +241,7 @@ def test_the_example_images_its_deepest_layer():
         assert 85 + file.trace[150][85:].argmax() == pytest.approx(85 + 150 * np.tan(np.radians(6)), abs=2)
 
 
-@pytest.mark.parametrize("depth", [20, 150], ids=["streamer", "seabed"])
+@pytest.mark.parametrize("depth", [pytest.param(20, marks=pytest.mark.thorough), 150], ids=["streamer", "seabed"])
 def test_a_run_that_release_1_0_began_keeps_its_mute(depth):
     record(SMALL | {"receivers.line": f"0 0 {depth} 400 0 {depth} 21"})
     write_job(SMALL | {"model.density": 1000})

@@ -15,7 +15,7 @@ enum { USUAL_PLACES = 9, MOST_PLACES = 1000000, MOST_TRACES = 1000 };
 
 static ttiw_status make_room(const ttiw_setup *setup, int64_t count, ttiw_gather_plan *plan)
 {
-    plan->place_axis = (ttiw_axis){count, 1, 1, "place", "none"};
+    plan->place_axis = (ttiw_axis){count, 1, 1, "place", ""};
     return (plan->places = calloc((size_t)count, sizeof *plan->places)) ? TTIW_OK : ttiw_out_of_memory(setup->ctx);
 }
 
