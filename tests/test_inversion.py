@@ -146,6 +146,7 @@ def test_a_killed_inversion_goes_on_to_the_same_bytes():
         Path("found.npy").unlink()
         kill_at("invert", when=Path(f"found.iterations/iteration-{last}.npy").exists)
         assert "inversion.iterations" in ttiwave("invert", "job.ini", "inversion.iterations=3", status=2).stderr
+        assert "the wavelet" in ttiwave("invert", "job.ini", "source.amplitude=2", status=2).stderr
         assert "resuming" in ttiwave("invert", "job.ini").stderr
         assert Path("found.npy").read_bytes() == expected and [row["misfit"] for row in history()] == misfits
 

@@ -64,6 +64,7 @@ static ttiw_status check(ttiw_solver *solver)
     TTIW_TRY(ttiw_model_open_companion(&solver->setup.model, &settings->mask, &mask));
     TTIW_SCOPED_WAVELET ttiw_wavelet whole = solver->setup.wavelet;
     solver->setup.wavelet.samples = NULL;
+    solver->whole_wavelet_hash = ttiw_hash_wavelet(&whole);
     for (int k = 0; k < ttiw_count_bands(settings); k++) {
         const ttiw_band band = ttiw_band_at(settings, &whole, k);
         if (band.bottom >= band.top)

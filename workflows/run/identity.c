@@ -63,6 +63,17 @@ static uint64_t hash_grid(const ttiw_grid *grid)
     return ttiw_hash(ttiw_hash(hash, grid->spacing, sizeof grid->spacing), grid->origin, sizeof grid->origin);
 }
 
+static uint64_t hash_samples(const ttiw_wavelet *wavelet)
+{
+    return ttiw_hash(0, wavelet->samples, (size_t)wavelet->count * sizeof(double));
+}
+
+uint64_t ttiw_hash_wavelet(const ttiw_wavelet *wavelet)
+{
+    const double numbers[] = {wavelet->frequency, wavelet->amplitude, wavelet->delay, wavelet->interval};
+    return ttiw_hash(hash_samples(wavelet), numbers, sizeof numbers);
+}
+
 static void fingerprint_numerics(const ttiw_setup *setup, FILE *out)
 {
     const ttiw_mesh *mesh = &setup->medium.mesh;
@@ -109,7 +120,8 @@ static void fingerprint(const void *what, FILE *out)
                       model->to_si[k]);
     }
     ttiw_put_hash(out, "the model's conventions", 0, model->azimuth_sign, model->azimuth_offset, model->water_vp);
-    ttiw_put_hash(out, "the wavelet", ttiw_hash(0, wavelet->samples, (size_t)wavelet->count * sizeof(double)),
+    /* The last bits of a band's wavelet depend on the machine, and an inversion may be resumed on another. */
+    ttiw_put_hash(out, "the wavelet", solver->workflow->iterate ? solver->whole_wavelet_hash : hash_samples(wavelet),
                   setup->frequency, wavelet->amplitude, wavelet->delay, wavelet->interval);
     ttiw_put_hash(out, "model.q_frequency", 0, model->q_omega);
     ttiw_put_hash(out, "the sources", setup->survey.hashes[0], (double)setup->survey.shot_count);

@@ -24,4 +24,6 @@ void ttiw_put_numbers(FILE *out, const ttiw_numbers *numbers);
 /* A hash of the job as this process sees it, for telling whether others were given the same. */
 ttiw_status ttiw_hash_local_view(const ttiw_solver *solver, uint64_t *hash);
 
+uint64_t ttiw_hash_wavelet(const ttiw_wavelet *wavelet);
+
 #endif

@@ -16,8 +16,9 @@ struct ttiw_solver {
     ttiw_storage storage;    /* Planned when first needed. */
     ttiw_iteration *history; /* Of its latest inversion. */
     int64_t history_count;
-    ttiw_group *own_group;    /* To free(): the processes that a client of the library has given it. */
-    bool resumes_release_1_0; /* Whether that release began its run, and so decides how the other shots are done. */
+    uint64_t whole_wavelet_hash; /* Of an inversion's wavelet, before it is filtered to a band. */
+    ttiw_group *own_group;       /* To free(): the processes that a client of the library has given it. */
+    bool resumes_release_1_0;    /* Whether that release began its run, and so decides how the other shots are done. */
 
     /* With parallel.devices, a run gives each device but the first a solver of its own, made from these settings. */
     ttiw_settings for_helpers;
