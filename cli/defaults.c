@@ -1,7 +1,6 @@
 /* `defaults`: the key table, as a job file that runs. */
 #include <string.h>
 
-#include "base/text.h"
 #include "command.h"
 #include "json.h"
 
@@ -30,7 +29,8 @@ static const char *needed_value(const char *name)
 /* solver.accuracy chooses these only if the job does not set them, even to their defaults. */
 static bool is_left_to_accuracy(const char *name)
 {
-    return ttiw_find_word("solver.scheme|solver.order|solver.weights|imaging.subsample", name) >= 0;
+    return strcmp(name, "solver.scheme") == 0 || strcmp(name, "solver.order") == 0 ||
+           strcmp(name, "solver.weights") == 0 || strcmp(name, "imaging.subsample") == 0;
 }
 
 static void print_comment(const char *text)

@@ -109,5 +109,6 @@ double ttiw_near_field_of(const ttiw_setup *setup, const ttiw_geometry *geometry
     double farthest = 0;
     for (int64_t k = 0; k < geometry->receiver_count; k++)
         farthest = fmax(farthest, ttiw_distance_to_receiver(geometry, k));
-    return fmin(setup->settings->solver.near_field * setup->extremes.slowest / setup->frequency, farthest / 3);
+    /* By the job's own model. Weights that followed an update would change a misfit unknown to its gradient. */
+    return fmin(setup->settings->solver.near_field * setup->scan.extremes.slowest / setup->frequency, farthest / 3);
 }

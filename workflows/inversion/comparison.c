@@ -163,14 +163,6 @@ static ttiw_status whiten(ttiw_comparison *c, int64_t count, double *traces)
     return ttiw_filter_gather(setup->ctx, &c->whitening, count, traces);
 }
 
-/* Weights that followed the model would change the misfit in a way that its gradient does not know of. */
-static double near_field_at_start(const ttiw_setup *setup, const ttiw_geometry *geometry)
-{
-    ttiw_setup start = *setup;
-    start.extremes = setup->scan.extremes;
-    return ttiw_near_field_of(&start, geometry);
-}
-
 static ttiw_status measure(ttiw_comparison *c, const ttiw_shot *shot, const ttiw_gather_pair *pair, double *value,
                            double *derivative)
 {
@@ -193,7 +185,7 @@ ttiw_status ttiw_compare_shot(ttiw_comparison *c, const ttiw_shot *shot, const t
     const ttiw_setup *setup = &c->solver->setup;
     const int64_t samples = setup->method.time.samples, count = shot->receivers * samples;
     const double delay = ttiw_wavelet_peak_time(&setup->wavelet) - ttiw_wavelet_peak_time(c->wavelet);
-    const double near_field = near_field_at_start(setup, geometry);
+    const double near_field = ttiw_near_field_of(setup, geometry);
     TTIW_SCOPED double *observed = ttiw_allocate_large(3 * (size_t)count, sizeof *observed);
     if (!observed)
         return ttiw_out_of_memory(setup->ctx);
