@@ -265,3 +265,11 @@ def test_a_run_that_release_1_0_began_keeps_its_mute(depth):
         assert report["resumed_shots"] == resumed and np.array_equal(np.load("image.npy"), expected)
         told = [warning for warning in report["warnings"] if "mute" in warning and "output.resume = no" in warning]
         assert len(told) == (matters and resumed > 0)
+
+
+def test_a_run_that_release_1_0_began_keeps_its_shots_and_axes():
+    shutil.copytree(ROOT / "tests/cases/stopped_by_1.0", ".", dirs_exist_ok=True)
+    report = as_json("migrate", "job.ini")
+    assert (report["shots"], report["resumed_shots"]) == (6, 3)
+    assert error(np.load("image.npy"), np.load("unbroken.npy")) < 1e-6
+    assert as_json("migrate", "job.ini")["shots"] == 3

@@ -53,7 +53,7 @@ def test_the_limits_on_files():
         Path("vp.rsf").write_bytes(text.encode() + np.full((41, 31), 2000, "f4").tobytes())
         return "model.vp=vp.rsf"
 
-    for make, limit, words in ((table, 64, "at most 64 columns"), (rsf, 2**20, "limit of 1 MiB")):
+    for make, limit, words in ((table, 512, "at most 512 columns"), (rsf, 2**20, "limit of 1 MiB")):
         ttiwave("check", job, make(limit))
         assert words in refusal("check", job, make(limit + 1))
 

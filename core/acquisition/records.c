@@ -248,7 +248,7 @@ static ttiw_status regroup_lone_traces(pass *p)
     ttiw_records *records = p->records;
     const int64_t numbered = records->index.shot_count;
     if (numbered < 4 || numbered < p->live || records->relations || !records->settings->reads_samples ||
-        records->settings->reciprocal.on)
+        records->settings->reciprocal.on || records->index.splits_runs)
         return TTIW_OK;
     TTIW_TRY(index_traces(p, records->kinds, true));
     const ttiw_indexed_shot *first = records->index.shots;
@@ -344,6 +344,7 @@ ttiw_status ttiw_records_open(ttiw_context *ctx, const ttiw_survey_settings *set
 {
     const double cell = fmin(grid->spacing[0], grid->spacing[1]);
     *records = (ttiw_records){ctx, settings, relations, .index.tolerance = fmin(TTIW_MOST_JITTER, cell / 4)};
+    records->index.splits_runs = settings->hints.as_release_1_0;
     ttiw_file_hints hints = settings->hints;
     if (!settings->reads_samples) {
         hints.interval = TTIW_INTERVAL_OF_FILE;

@@ -23,7 +23,7 @@ bool ttiw_is_same_shot(const ttiw_station *a, const ttiw_station *b, double tole
 
 static bool belongs(const ttiw_shot_index *index, int64_t shot, const ttiw_station *source)
 {
-    return ttiw_is_same_shot(&index->shots[shot].source, source, index->tolerance);
+    return ttiw_is_same_shot(&index->shots[shot].source, source, index->splits_runs ? 0 : index->tolerance);
 }
 
 /* -1 if there is none yet. */
@@ -33,7 +33,7 @@ static int64_t find_shot(const ttiw_shot_index *index, const ttiw_station *sourc
         return -1;
     if (belongs(index, index->latest, source))
         return index->latest;
-    for (int corner = 0; corner < 4; corner++) {
+    for (int corner = 0; corner < 4 && !index->splits_runs; corner++) {
         const double x = source->position[0] + (corner & 1 ? index->tolerance : -index->tolerance),
                      y = source->position[1] + (corner & 2 ? index->tolerance : -index->tolerance);
         for (int64_t shot = *bucket_of(index, source->shot, x, y); shot >= 0; shot = index->shots[shot].next_in_bucket)
@@ -156,5 +156,5 @@ void ttiw_shot_index_release(ttiw_shot_index *index)
     free(index->shots);
     free(index->runs);
     free(index->buckets);
-    *index = (ttiw_shot_index){.tolerance = index->tolerance};
+    *index = (ttiw_shot_index){.tolerance = index->tolerance, .splits_runs = index->splits_runs};
 }

@@ -28,6 +28,7 @@ typedef struct ttiw_indexed_shot {
 /* Start from zeros and a tolerance. */
 typedef struct ttiw_shot_index {
     double tolerance;         /* Metres by which a source's position may vary within a shot. */
+    bool splits_runs;         /* As release 1.0 did: a shot is a run of traces whose sources are exactly alike. */
     ttiw_indexed_shot *shots; /* In the order of their first traces. */
     ttiw_trace_run *runs;
     int64_t shot_count, run_count;

@@ -24,11 +24,11 @@ int ttiw_code_of_component(ttiw_component component)
 }
 
 /* SEG-Y's codes 2 to 10 are dead, dummy, timing, sweep and gun traces, and 18 to 22 are a vibrator's or no data. */
-static ttiw_trace_kind kind_of(int64_t code)
+static ttiw_trace_kind kind_of(int64_t code, bool as_release_1_0)
 {
     if ((code >= 2 && code <= 10) || (code >= 18 && code <= 22))
         return TTIW_DEAD_TRACE;
-    if (code < VERTICAL || code > RADIAL)
+    if (code < VERTICAL || code > RADIAL || as_release_1_0)
         return TTIW_PRESSURE_TRACE;
     return code >= ROTATED_VERTICAL ? TTIW_ROTATED_TRACE : (ttiw_trace_kind)(TTIW_VERTICAL_TRACE + code - VERTICAL);
 }
@@ -68,7 +68,7 @@ ttiw_status ttiw_records_read(ttiw_records *records, int64_t trace, ttiw_recorde
     TTIW_TRY(ttiw_segy_set_seek(&records->files, trace, &out->file));
     out->number = trace - out->file->first;
     TTIW_TRY(ttiw_segy_read_header(records->ctx, &out->file->segy, out->number, &out->header));
-    out->kind = kind_of(ttiw_segy_field(header, TTIW_TRACE_KIND, 2));
+    out->kind = kind_of(ttiw_segy_field(header, TTIW_TRACE_KIND, 2), records->settings->hints.as_release_1_0);
     out->delay = ttiw_segy_delay(header, out->file->segy.su) / 1e3;
     out->source = out->receiver = (ttiw_station){
         .amplitude = 1, .shot = ttiw_segy_field(header, records->settings->hints.shot_byte, 4), .entry = trace + 1};

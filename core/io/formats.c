@@ -84,7 +84,7 @@ static ttiw_status open_as(ttiw_context *ctx, const char *path, const ttiw_file_
     case TTIW_NPY:
         return ttiw_npy_open(ctx, out);
     case TTIW_RSF:
-        return ttiw_rsf_open(ctx, out);
+        return ttiw_rsf_open(ctx, hints, out);
     case TTIW_SEGY:
     case TTIW_SU:
         return model ? ttiw_segy_open_model(ctx, hints, out) : ttiw_segy_open_traces(ctx, hints, out);

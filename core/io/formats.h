@@ -9,7 +9,7 @@
 
 ttiw_status ttiw_raw_open(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume);
 ttiw_status ttiw_npy_open(ttiw_context *ctx, ttiw_volume *volume);
-ttiw_status ttiw_rsf_open(ttiw_context *ctx, ttiw_volume *volume);
+ttiw_status ttiw_rsf_open(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume);
 ttiw_status ttiw_segy_open_traces(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume);
 ttiw_status ttiw_segy_open_model(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume);
 

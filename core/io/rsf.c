@@ -42,6 +42,8 @@ static ttiw_status read_number(ttiw_context *ctx, const char *path, const char *
     return TTIW_OK;
 }
 
+#define WHOLE_ORDERS "xyz|xzy|yxz|yzx|zxy|zyx|xz|zx"
+
 /* By a label's first word: x, y or z; h for either horizontal axis; or a question mark. */
 static char axis_of_label(word label)
 {
@@ -61,12 +63,23 @@ static char axis_of_label(word label)
 static void settle_axes(ttiw_volume *volume)
 {
     char *axes = volume->axes;
-    if (ttiw_find_word("xyz|xzy|yxz|yzx|zxy|zyx|xz|zx", axes) >= 0)
+    if (ttiw_find_word(WHOLE_ORDERS, axes) >= 0)
         return;
     const char *depth = strrchr(axes, 'z') ? strrchr(axes, 'z') : strrchr(axes, '?');
     const int z = depth ? (int)(depth - axes) : volume->rank - 1;
     for (int a = volume->rank - 1, next = 'x'; a >= 0; a--)
         axes[a] = (char)(a == z ? 'z' : next++);
+}
+
+/* That release knew fewer labels, and followed them only if they named every axis. */
+static void take_axes_of_release_1_0(const char *header, ttiw_volume *volume)
+{
+    for (int axis = 1; axis <= volume->rank; axis++) {
+        const int label = ttiw_find_word("x|y|z|inline|crossline|depth", look_up(header, "label", axis).text);
+        volume->axes[volume->rank - axis] = (char)(label < 0 ? '?' : 'x' + label % 3);
+    }
+    if (ttiw_find_word(WHOLE_ORDERS, volume->axes) < 0)
+        memcpy(volume->axes, &"yxz"[3 - volume->rank], (size_t)volume -> rank);
 }
 
 static ttiw_status read_axis(ttiw_context *ctx, const char *header, int axis, ttiw_volume *volume)
@@ -154,7 +167,7 @@ static ttiw_status open_data(ttiw_context *ctx, const char *name, ttiw_volume *v
     return TTIW_OK;
 }
 
-ttiw_status ttiw_rsf_open(ttiw_context *ctx, ttiw_volume *volume)
+ttiw_status ttiw_rsf_open(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume)
 {
     size_t size = (size_t)TTIW_MIN(volume->file.size, LONGEST_HEADER);
     TTIW_SCOPED char *header = calloc(size + 1, 1);
@@ -168,6 +181,8 @@ ttiw_status ttiw_rsf_open(ttiw_context *ctx, ttiw_volume *volume)
         return ttiw_refuse(ctx, "%s: its header is longer than the limit of %d MiB", volume->file.path,
                            LONGEST_HEADER >> 20);
     TTIW_TRY(read_axes(ctx, header, volume));
+    if (hints->as_release_1_0)
+        take_axes_of_release_1_0(header, volume);
     TTIW_TRY(read_encoding(ctx, header, volume));
     word in = look_up(header, "in", 0);
     if (end && strcmp(in.text, "stdin") == 0)

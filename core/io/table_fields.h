@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-enum { TTIW_MOST_FIELDS = 64 };
+enum { TTIW_MOST_FIELDS = 512 };
 
 typedef struct ttiw_fields {
     const char *text[TTIW_MOST_FIELDS];

@@ -68,6 +68,7 @@ typedef struct ttiw_file_hints {
     ttiw_float_format floats;
     bool spacing_stated, origin_stated; /* Then the file's own are not needed. */
     bool big_endian_su;                 /* Of the SU files that are written. */
+    bool as_release_1_0;                /* To finish a run that it began, with the axes and shots that it saw. */
 } ttiw_file_hints;
 
 /* The format that a path's extension names. An unknown extension means raw. */

@@ -9,6 +9,24 @@
 #include "workflows/run/devices.h"
 #include "workflows/run/restart_file.h"
 
+/* Release 1.0 read some files in another way, so whether it began this run must be known before any is opened. */
+static ttiw_status notice_release_1_0(ttiw_solver *solver)
+{
+    ttiw_settings *settings = &solver->settings;
+    const char *output = settings->survey.reads_samples ? settings->output.image.path : settings->output.traces.path;
+    if (!output || !settings->output.resume || solver->workflow->iterate)
+        return TTIW_OK;
+    TTIW_SCOPED char *path = ttiw_format("%s" TTIW_RESTART_ENDING, output);
+    if (!path)
+        return ttiw_out_of_memory(solver->ctx);
+    if (!ttiw_restart_is_of_release_1_0(solver->ctx, path))
+        return TTIW_OK;
+    solver->resumes_release_1_0 = settings->model.hints.as_release_1_0 = settings->survey.hints.as_release_1_0 = true;
+    ttiw_log(solver->ctx, TTIW_LOG_INFO,
+             "%s: release 1.0 began this run, so the model and any shot records are read as it read them", path);
+    return TTIW_OK;
+}
+
 /* Release 1.0 cut wavelets off at time zero, and the shots of one run must agree. */
 static void keep_cut_wavelet(ttiw_solver *solver, const char *restart_path)
 {
@@ -28,7 +46,6 @@ static ttiw_status settle(ttiw_solver *solver)
     if (solver->leader) {
         const ttiw_decision decision = ttiw_decision_of(&solver->leader->setup);
         solver->settings.time.lead = solver->leader->settings.time.lead;
-        solver->resumes_release_1_0 = solver->leader->resumes_release_1_0;
         return ttiw_setup_settle(&solver->setup, &decision);
     }
     if (!output || !solver->settings.output.resume)
@@ -36,7 +53,6 @@ static ttiw_status settle(ttiw_solver *solver)
     TTIW_SCOPED char *path = ttiw_format("%s" TTIW_RESTART_ENDING, output);
     if (!path)
         return ttiw_out_of_memory(solver->ctx);
-    solver->resumes_release_1_0 = ttiw_restart_is_of_release_1_0(solver->ctx, path);
     keep_cut_wavelet(solver, path);
     if (!solver->settings.solver.accuracy.stated)
         return ttiw_setup_settle(&solver->setup, NULL);
@@ -64,8 +80,12 @@ ttiw_status ttiw_solver_open(ttiw_solver *solver, const ttiw_processes *processe
     solver->propagator = (ttiw_propagator){solver->ctx, &solver->setup.backend, &solver->setup.method};
     ttiw_limit_workers(solver->settings.backend.threads);
     TTIW_TRY(ttiw_choose_first_device(solver, processes));
-    if (!solver->leader)
+    if (solver->leader) {
+        solver->resumes_release_1_0 = solver->leader->resumes_release_1_0;
+    } else {
         TTIW_TRY(workflow->adapt(solver->ctx, &solver->settings));
+        TTIW_TRY(notice_release_1_0(solver));
+    }
     solver->for_helpers = solver->settings;
     solver->for_helpers.owner = NULL;
     TTIW_TRY(ttiw_setup_open(solver->ctx, &solver->settings, processes, &solver->setup));
