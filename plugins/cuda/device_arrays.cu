@@ -1,6 +1,11 @@
 /* The slots for a caller's arrays in device memory, but for those that take a model. */
 #include "each_node.cuh"
 
+/* Only the table at the end uses these functions, and hipcc's pass for the device leaves that out. */
+#if defined(__HIP_DEVICE_COMPILE__) && !defined(__NVCC__)
+#pragma clang diagnostic ignored "-Wunused-function"
+#endif
+
 static ttiw_status locate(const ttiw_host *, int32_t device, const void *address, int32_t *holder)
 {
     device_scope scope(device);
