@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import COMMAND, as_json, refusal, ttiwave, write_job, write_segy
+from support import COMMAND, as_json, model, refusal, ttiwave, write_job, write_segy
 
 
 def peak_bytes(*arguments):
@@ -38,6 +38,13 @@ def test_a_job_too_large_for_the_disk_or_the_memory_is_warned_of():
 def large_file(name, size):
     with open(name, "wb") as file:
         file.truncate(size)
+
+
+def test_the_wanted_columns_may_come_last_in_a_wide_table():
+    names = [f"c{k}" for k in range(300)]
+    Path("wide.csv").write_text(",".join([*names, "z", "x"]) + "\n" + ",".join(["7"] * len(names) + ["50", "120"]))
+    wide = model({"receivers.line": None, "receivers.file": "wide.csv"})
+    assert wide.any() and np.array_equal(wide, model({"receivers.line": None, "receivers.position": "120 0 50"}))
 
 
 def test_the_limits_on_files():

@@ -28,7 +28,7 @@ typedef struct reader {
     char delimiter;
     int field_of[TTIW_MOST_COLUMNS];
     double to_si[TTIW_MOST_COLUMNS];
-    uint64_t used, labels;           /* A bit for each field. */
+    bool is_used[TTIW_MOST_FIELDS], is_label[TTIW_MOST_FIELDS];
     int64_t title_line, title_width; /* Of the latest line that was skipped, if it looked like a row or a header. */
     /* The first lines with a decimal point, with a decimal comma, and with a number like 1,000 that may be either. */
     int64_t point_line, comma_line, unsure_line;
@@ -128,10 +128,11 @@ static void begin_table(reader *in, const ttiw_fields *row)
 {
     in->width = row->count;
     in->delimiter = row->delimiter;
-    in->used = in->labels = 0;
+    memset(in->is_used, 0, sizeof in->is_used);
+    memset(in->is_label, 0, sizeof in->is_label);
     for (int column = 0; column < TTIW_MOST_COLUMNS; column++)
         if (in->field_of[column] >= 0)
-            in->used |= UINT64_C(1) << in->field_of[column];
+            in->is_used[in->field_of[column]] = true;
 }
 
 /* Takes the line as the header if it names every required column. */
@@ -149,10 +150,10 @@ static ttiw_status try_header(reader *in, const ttiw_fields *row, int *known)
         return refuse_line(in, in->line, "the column '%.40s' means the same as an earlier one", row->text[twice]);
     begin_table(in, row);
     for (int k = 0; k < row->count; k++) {
-        if (row->text[k][0] && !(in->used >> k & 1))
+        if (row->text[k][0] && !in->is_used[k])
             warn_line(in, in->line, "the column '%.40s' is not used", row->text[k]);
         if (in->rule->labels && ttiw_find_word(in->rule->labels, read_heading(row->text[k]).name) >= 0)
-            in->labels |= UINT64_C(1) << k;
+            in->is_label[k] = true;
     }
     return TTIW_OK;
 }
@@ -257,19 +258,19 @@ static ttiw_status note_decimal_mark(reader *in, const char *text, char delimite
 static void join_words(const reader *in, ttiw_fields *row, uint64_t *label)
 {
     int first = 0, end = in->width, extra = row->count - in->width;
-    while (first < end && in->used >> first & 1)
+    while (first < end && in->is_used[first])
         first++;
-    while (end > first && in->used >> (end - 1) & 1)
+    while (end > first && in->is_used[end - 1])
         end--;
     bool apart = first == end;
     for (int k = first; k < end; k++)
-        apart |= in->used >> k & 1;
+        apart |= in->is_used[k];
     int text = first;
     while (text < end && ttiw_parse_cell(row->text[text], &(double){0}))
         text++;
     if (apart || text == end)
         return;
-    for (int k = end; k < end + extra && in->labels >> (end - 1) & 1; k++)
+    for (int k = end; k < end + extra && in->is_label[end - 1]; k++)
         *label = ttiw_hash(*label, row->text[k], strlen(row->text[k]));
     memmove(row->text + end, row->text + end + extra, (size_t)(in->width - end) * sizeof *row->text);
     row->count = in->width;
@@ -318,7 +319,7 @@ static ttiw_status parse_row(const reader *in, ttiw_fields *row, ttiw_row *parse
         parsed->values[column] *= in->to_si[column];
     }
     for (int k = 0; k < row->count; k++)
-        if (in->labels >> k & 1)
+        if (in->is_label[k])
             parsed->label = ttiw_hash(parsed->label, row->text[k], strlen(row->text[k]));
     return TTIW_OK;
 }
@@ -358,7 +359,7 @@ static ttiw_status read_row(reader *in, const char *line, char *copy)
     ttiw_row parsed;
     TTIW_TRY(fit_row(in, line, copy, &row, &parsed));
     for (int k = 0; k < row.count; k++)
-        if (in->used >> k & 1)
+        if (in->is_used[k])
             TTIW_TRY(note_decimal_mark(in, row.text[k], row.delimiter));
     return append(in, &in->plain, &parsed);
 }
@@ -392,13 +393,13 @@ static ttiw_status read_line(reader *in, const char *line, char *copy)
 static void settle_marked_rows(reader *in)
 {
     const int64_t early = in->width < 4 ? in->early_marked[in->width] : 0;
-    if (in->plain.count == 0 && !(in->used & 1)) {
+    if (in->plain.count == 0 && !in->is_used[0]) {
         in->plain = in->marked;
         in->marked = (row_list){0};
     } else if (early || in->marked.count > 0) {
         warn_line(in, early ? early : in->marked.rows[0].line,
                   "this row begins with #, so it is left out as a comment, as are any like it%s",
-                  in->used & 1 ? "" : "; if the # is part of a name, quote the name");
+                  in->is_used[0] ? "" : "; if the # is part of a name, quote the name");
     }
 }
 

@@ -54,7 +54,7 @@ static void judge_sampling(const ttiw_setup *setup, ttiw_assessment *out)
         if (out->undersampled && !warned)
             ttiw_log(setup->ctx, TTIW_LOG_WARNING,
                      "the shortest wavelength is now %.3g m, and the mesh was chosen for %.3g m, so the traces "
-                     "may miss solver.accuracy; a new solver would choose again",
+                     "may miss solver.accuracy; only a new solver, or an inversion's next band, chooses a new mesh",
                      wavelength, setup->estimate.wavelength);
         return;
     }
