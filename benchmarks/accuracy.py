@@ -48,7 +48,7 @@ def standard_shot(solver: Solver, section: bool, old_command: str) -> None:
         results.append(result := timed(runner, job, keys, repeats))
         print(f"{label}, on {result['device']}: {100 * error(runner.traces(), expected):.2f}% wrong,", end=" ")
         print(f"{result['node_steps'] / 1e9:.3g} G updates, stepping {result['seconds']:.3g} s,", end=" ")
-        print(f"the whole command {result['whole']:.3g} s", flush=True)
+        print(f"set-up {result['setup_seconds']:.3g} s, the whole command {result['whole']:.3g} s", flush=True)
     if len(results) == 2:
         for label, name in (("stepping", "seconds"), ("the whole command", "whole")):
             print(f"{label}: {results[1][name] / results[0][name]:.1f} x faster")
