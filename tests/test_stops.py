@@ -121,7 +121,10 @@ def test_the_estimated_wavelet_outlives_a_kill_after_the_last_iteration():
 
 def test_the_weights_of_near_traces_do_not_follow_the_model():
     """With no water to hold, the slowest rock changes. A subset's misfit is measured before any update renews that."""
-    job = Job("invert", INVERSION | {"inversion.frequencies": 14, "inversion.iterations": 2, "inversion.subset": 1})
+    job = Job(
+        "invert",
+        INVERSION | {"inversion.frequencies": 14, "inversion.iterations": 2, "inversion.shots_per_iteration": 1},
+    )
     kill_at("invert", "create", "out.iterations/iteration-002.npy.partial")
     job.check_and_resume("within a band")
 

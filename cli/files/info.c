@@ -125,7 +125,7 @@ static void print_grid(const ttiw_grid *grid)
         printf("rotation  %.6g degrees from east toward north%s\n", grid->rotation, grid->mirrored ? ", mirrored" : "");
 }
 
-static void print_ranges(const double ranges[2][2])
+static void print_ranges(const double (*ranges)[2])
 {
     for (int a = 0; a < 2 && !isnan(ranges[a][0]); a++)
         printf("%s %.10g to %.10g", a ? ", y" : " x", ranges[a][0], ranges[a][1]);

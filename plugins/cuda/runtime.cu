@@ -38,14 +38,15 @@ ttiw_status ttiw_runtime_count(const ttiw_host *host, int32_t *count)
     const bool installed = GPU(DriverGetVersion)(&driver) == GPU(Success) && driver > 0;
     (void)GPU(GetLastError)();
     *count = installed && error != GPU(Success) && error != GPU(ErrorNoDevice) && error != GPU(ErrorInvalidDevice);
-    const bool needs_nvidia_driver = GPU_MEMORY == TTIW_MEMORY_CUDA && error == GPU(ErrorInsufficientDriver);
-    if (needs_nvidia_driver && installed)
+#if !defined(TTIW_HIP) || defined(__HIP_PLATFORM_NVIDIA__)
+    if (error == GPU(ErrorInsufficientDriver) && installed)
         return host->fail(host, TTIW_ERR_UNSUPPORTED,
                           "the NVIDIA driver is for CUDA %d.%d, which is older than this build's toolkit; update it, "
                           "or build with an older toolkit",
                           driver / 1000, driver % 1000 / 10);
-    if (needs_nvidia_driver)
+    if (error == GPU(ErrorInsufficientDriver))
         return host->fail(host, TTIW_ERR_UNSUPPORTED, "there is no NVIDIA driver");
+#endif
     return host->fail(host, TTIW_ERR_UNSUPPORTED, GPU_API " finds no GPU (%s)", GPU(GetErrorString)(error));
 }
 
