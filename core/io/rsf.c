@@ -78,8 +78,9 @@ static void take_axes_of_release_1_0(const char *header, ttiw_volume *volume)
         const int label = ttiw_find_word("x|y|z|inline|crossline|depth", look_up(header, "label", axis).text);
         volume->axes[volume->rank - axis] = (char)(label < 0 ? '?' : 'x' + label % 3);
     }
+    static const char custom[] = "yxz";
     if (ttiw_find_word(WHOLE_ORDERS, volume->axes) < 0)
-        memcpy(volume->axes, &"yxz"[3 - volume->rank], (size_t)volume -> rank);
+        memcpy(volume->axes, custom + 3 - volume->rank, (size_t)volume->rank);
 }
 
 static ttiw_status read_axis(ttiw_context *ctx, const char *header, int axis, ttiw_volume *volume)
