@@ -94,7 +94,7 @@ ttiw_status ttiw_shot_record_open(const ttiw_solver *solver, const ttiw_shot *sh
     const size_t count = (size_t)shot->receivers + 1, samples = (size_t)setup->method.time.samples;
     *record = (ttiw_shot_record){setup, shot, .receivers = calloc(count, sizeof(ttiw_site)),
                                  .traces = ttiw_allocate_large(count, samples * sizeof(double)),
-                                 .mutes_every_depth = solver->resumes_release_1_0};
+                                 .mutes_every_depth = ttiw_resumes_release_1_0(solver)};
     if (!record->receivers || !record->traces)
         return ttiw_out_of_memory(setup->ctx);
     TTIW_TRY(ttiw_survey_geometry(&setup->survey, shot, &record->geometry));

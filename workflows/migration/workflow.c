@@ -97,7 +97,7 @@ static ttiw_status lay_out_file(ttiw_solver *solver, ttiw_migration_file file, c
 static ttiw_status warn_of_kept_mute(const ttiw_solver *solver)
 {
     bool matters = false;
-    if (solver->resumes_release_1_0 && !solver->leader)
+    if (ttiw_resumes_release_1_0(solver) && !solver->leader)
         TTIW_TRY(ttiw_find_far_receiver(&solver->setup, &matters));
     if (matters)
         ttiw_log(solver->ctx, TTIW_LOG_WARNING,

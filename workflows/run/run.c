@@ -95,7 +95,7 @@ ttiw_status ttiw_run_open_restart(ttiw_run *run, char *fingerprint)
         .hardware = ttiw_format("%s (%s, ttiwave %s)", solver->setup.backend.device.name,
                                 solver->setup.backend.table.name, ttiw_version()),
         .decision = ttiw_decision_of(&solver->setup),
-        .is_of_release_1_0 = solver->resumes_release_1_0,
+        .is_of_release_1_0 = ttiw_resumes_release_1_0(solver),
         .shots = solver->setup.survey.shot_count,
     };
     return ttiw_restart_open(&run->restart, solver->settings.output.resume);

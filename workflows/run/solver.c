@@ -21,7 +21,7 @@ static ttiw_status notice_release_1_0(ttiw_solver *solver)
         return ttiw_out_of_memory(solver->ctx);
     if (!ttiw_restart_is_of_release_1_0(solver->ctx, path))
         return TTIW_OK;
-    solver->resumes_release_1_0 = settings->model.hints.as_release_1_0 = settings->survey.hints.as_release_1_0 = true;
+    settings->model.hints.as_release_1_0 = settings->survey.hints.as_release_1_0 = true;
     ttiw_log(solver->ctx, TTIW_LOG_INFO,
              "%s: release 1.0 began this run, so the model and any shot records are read as it read them", path);
     return TTIW_OK;
@@ -30,7 +30,7 @@ static ttiw_status notice_release_1_0(ttiw_solver *solver)
 /* Release 1.0 cut wavelets off at time zero, and the shots of one run must agree. */
 static void keep_cut_wavelet(ttiw_solver *solver, const char *restart_path)
 {
-    if (!solver->resumes_release_1_0 || ttiw_lead_of_sources(&solver->setup) == 0)
+    if (!ttiw_resumes_release_1_0(solver) || ttiw_lead_of_sources(&solver->setup) == 0)
         return;
     solver->settings.time.lead = (ttiw_number){0, true};
     ttiw_log(solver->ctx, TTIW_LOG_WARNING,
@@ -80,9 +80,7 @@ ttiw_status ttiw_solver_open(ttiw_solver *solver, const ttiw_processes *processe
     solver->propagator = (ttiw_propagator){solver->ctx, &solver->setup.backend, &solver->setup.method};
     ttiw_limit_workers(solver->settings.backend.threads);
     TTIW_TRY(ttiw_choose_first_device(solver, processes));
-    if (solver->leader) {
-        solver->resumes_release_1_0 = solver->leader->resumes_release_1_0;
-    } else {
+    if (!solver->leader) {
         TTIW_TRY(workflow->adapt(solver->ctx, &solver->settings));
         TTIW_TRY(notice_release_1_0(solver));
     }

@@ -18,7 +18,6 @@ struct ttiw_solver {
     int64_t history_count;
     uint64_t whole_wavelet_hash; /* Of an inversion's wavelet, before it is filtered to a band. */
     ttiw_group *own_group;       /* To free(): the processes that a client of the library has given it. */
-    bool resumes_release_1_0;    /* Whether that release began its run, and so decides how the other shots are done. */
 
     /* With parallel.devices, a run gives each device but the first a solver of its own, made from these settings. */
     ttiw_settings for_helpers;
@@ -26,6 +25,12 @@ struct ttiw_solver {
     int device_count;
     const ttiw_solver *leader; /* Of such a solver, which follows its plan; otherwise NULL. */
 };
+
+/* Whether that release began the solver's run, and so decides how the other shots are done. */
+static inline bool ttiw_resumes_release_1_0(const ttiw_solver *solver)
+{
+    return solver->settings.survey.hints.as_release_1_0;
+}
 
 /* Set the first three members, and zero the rest. Close the solver even if this fails; that leaves its settings. */
 ttiw_status ttiw_solver_open(ttiw_solver *solver, const ttiw_processes *processes);
