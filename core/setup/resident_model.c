@@ -4,7 +4,6 @@
 
 #include "backend/device_array.h"
 #include "base/system.h"
-#include "grid/invalid_values.h"
 #include "grid/tiles.h"
 
 const char *ttiw_why_not_resident(const ttiw_setup *setup)
@@ -174,7 +173,7 @@ static ttiw_status has_usual_density(ttiw_setup *setup, const ttiw_device_model 
                to = ttiw_array_for_box(&node, TTIW_FLOAT32, TTIW_MEMORY_HOST, &last);
     from.stream = to.stream = stream;
     TTIW_TRY(ttiw_copy_array(&setup->backend, &to, &from, 1));
-    *usual = last >= TTIW_LEAST_USUAL_DENSITY || setup->scan.greatest[TTIW_DENSITY] < 2 * TTIW_LEAST_USUAL_DENSITY;
+    *usual = last >= ttiw_least_usual_value(setup, TTIW_DENSITY);
     return TTIW_OK;
 }
 

@@ -167,19 +167,26 @@ static void exchange(const ttiw_view *views, double **ours, double **theirs)
     }
 }
 
+double ttiw_least_usual_value(const ttiw_setup *setup, int property)
+{
+    const double least = property == TTIW_VP        ? TTIW_LEAST_USUAL_VP
+                         : property == TTIW_DENSITY ? TTIW_LEAST_USUAL_DENSITY
+                                                    : 0;
+    return setup->scan.greatest[property] < 2 * least ? 0 : least;
+}
+
 static ttiw_status check_unit(const ttiw_setup *setup, int property, const double *values, int64_t nodes)
 {
     static const struct {
-        double least;
         const char *wrong, *right;
-    } units[] = {[TTIW_VP] = {TTIW_LEAST_USUAL_VP, "km/s", "m/s"},
-                 [TTIW_DENSITY] = {TTIW_LEAST_USUAL_DENSITY, "g/cm3", "kg/m3"}};
-    if (property > TTIW_DENSITY || setup->scan.greatest[property] < 2 * units[property].least)
+    } units[] = {[TTIW_VP] = {"km/s", "m/s"}, [TTIW_DENSITY] = {"g/cm3", "kg/m3"}};
+    const double least = ttiw_least_usual_value(setup, property);
+    if (property > TTIW_DENSITY || least == 0)
         return TTIW_OK;
     double greatest = 0;
     for (int64_t at = 0; at < nodes; at++)
         greatest = TTIW_MAX(greatest, values[at]);
-    if (greatest <= 0 || greatest >= units[property].least)
+    if (greatest <= 0 || greatest >= least)
         return TTIW_OK;
     return ttiw_refuse(setup->ctx,
                        "the largest %s is %g, which looks like %s; parameters are in %s, whatever the job's units",

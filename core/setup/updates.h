@@ -25,4 +25,8 @@ ttiw_status ttiw_setup_update(ttiw_setup *setup, const ttiw_parameter_views *val
 /* The same for a model that the backend has accepted, whose limit may round to just under the time step here. */
 ttiw_status ttiw_adopt_checked_model(ttiw_setup *setup, const ttiw_view *views);
 
+/* An update that lies wholly below this looks to be in the wrong unit. It is 0 if the job's own values are that small.
+ */
+double ttiw_least_usual_value(const ttiw_setup *setup, int property);
+
 #endif
