@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tiling.h"
 #include "two_pass_kernels.h"
 
 enum {
@@ -91,9 +92,11 @@ static void lay_out(const ttiw_problem *problem, ttiw_footprint *footprint)
     footprint->images = __builtin_popcount(problem->imaged) * layout->state_stride;
 
     footprint->constant = ttiw_constant_coefficients(problem);
+    /* Above this radius no kernel is fused, so none reads the coefficients in a halo. */
+    const int shift = radius <= TTIW_TILED_RADIUS ? ttiw_traits.flux_tile_shift : 0;
     for (int c = 0; c < TTIW_COEFFICIENTS; c++) {
         bool constant = footprint->constant >> c & 1;
-        layout->coefficient_origin[c] = FRONT_PAD + (c < TTIW_FLUX_COEFFICIENTS ? ttiw_traits.flux_tile_shift : 0);
+        layout->coefficient_origin[c] = FRONT_PAD + (c < TTIW_FLUX_COEFFICIENTS ? shift : 0);
         layout->coefficient_stride[c] = constant ? 0 : layout->stride[0];
         footprint->coefficients[c] = layout->coefficient_origin[c] + plane * (constant ? 1 : nx);
     }

@@ -1,7 +1,7 @@
 /*
- * The two passes of a step above order 8, for 3-D grids. They give the bits of two_pass_kernels.h, and use its box of
- * fluxes, but they neither write nor read the fluxes outside the grid. A fused kernel does not suit these orders: its
- * halo would be larger than its tile.
+ * The two passes of a step above order 8, for 3-D grids. They give the bits of two_pass_kernels.h, and use its
+ * buffer of fluxes, but they neither write nor read the fluxes outside the grid. A fused kernel does not suit these
+ * orders: its halo would be larger than its tile.
  *
  * Both passes take one difference along each axis, so they share one march. A block takes a tile of
  * 32 x 32 nodes along x, and a thread takes a quad. It keeps its line along x in registers. For y and z, the block puts
@@ -54,6 +54,11 @@ TTIW_FN int64_t index_of(const region &box, int x, place at)
 TTIW_FN ttiw_quad fetch(const float *array, const region &box, int x, place at)
 {
     return ttiw_load_if(at.inside && x >= box.lo[0] && x < box.hi[0], array, index_of(box, x, at));
+}
+
+TTIW_FN const float *coefficient_at(const ttiw_layout &layout, const ttiw_arrays &arrays, int c, int x, place at)
+{
+    return arrays.at[TTIW_MEDIUM + c] + ttiw_coefficient_index(&layout, c, x, 0, at.offset);
 }
 
 /* Nothing reads it again before it has left the cache. */
@@ -207,8 +212,7 @@ __global__ void __launch_bounds__(THREADS)
     };
     const auto fetch_coefficients = [&](int x) {
         TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
-            c[k] = ttiw_load_if(to.inside && x < march.end, arrays.at[TTIW_MEDIUM + k],
-                                ttiw_coefficient_index(&layout, k, x, 0, march.own.offset));
+            c[k] = ttiw_load_if(to.inside && x < march.end, coefficient_at(layout, arrays, k, x, march.own), 0);
     };
     TTIW_FOR(u, 2) {
         march.start_line(u, arrays.at[TTIW_NOW + u], work.fields);
@@ -222,6 +226,10 @@ __global__ void __launch_bounds__(THREADS)
             march.share(planes[x & 1][u], march.line[u][BEHIND], march.line[u][BEHIND], halo[u]);
             fetch_fields(u, x + 1);
         }
+        /* No registers are free for the next plane's coefficients until this plane's have been used. */
+        TTIW_FOR(k, TTIW_FLUX_COEFFICIENTS)
+            if (to.inside && x + 1 < march.end)
+                prefetch(coefficient_at(layout, arrays, k, x + 1, march.own));
         ttiw_barrier();
         ttiw_quad flux[2][3];
         TTIW_FOR(u, 2) {
@@ -263,25 +271,30 @@ __global__ void __launch_bounds__(THREADS)
                 fetch(fluxes + axis * work.flux_size, work.fluxes, axis == 0 ? x + RADIUS - 1 : x, march.own);
         halo = fetch(fluxes + (march.has_z_halo ? 2 : 1) * work.flux_size, work.fluxes, x, march.halo);
     };
-    const auto coefficient = [&](int c, int x) {
-        return arrays.at[TTIW_MEDIUM + c] + ttiw_coefficient_index(&layout, c, x, 0, target.offset);
+    ttiw_quad coming_now, coming_other, coming_scale, coming_w;
+    const auto fetch_for_advance = [&](int x) {
+        const bool wanted = target.inside && x < march.end;
+        coming_now = ttiw_load_if(wanted, arrays.at[TTIW_NOW + u], index_of(work.fields, x, target));
+        coming_scale = ttiw_load_if(wanted, coefficient_at(layout, arrays, TTIW_SCALE, x, target), 0);
+        coming_w = ttiw_load_if(wanted, coefficient_at(layout, arrays, TTIW_W, x, target), 0);
+        coming_other = ttiw_load_if(wanted, arrays.at[TTIW_OTHER + u], index_of(work.fields, x, target));
     };
     march.start_line(0, fluxes, work.fluxes);
     fetch_fluxes(march.x);
+    fetch_for_advance(march.x);
 
     for (int x = march.x; x < march.end; x++) {
         shared_plane &plane = planes[x & 1];
         march.slide_line(0, coming[0]);
         march.share(plane, coming[1], coming[2], halo);
-        const ttiw_quad now = fetch(arrays.at[TTIW_NOW + u], work.fields, x, target);
-        const ttiw_quad scale = ttiw_load_if(target.inside, coefficient(TTIW_SCALE, x), 0);
-        const ttiw_quad w = ttiw_load_if(target.inside, coefficient(TTIW_W, x), 0);
-        ttiw_quad other = fetch(arrays.at[TTIW_OTHER + u], work.fields, x, target);
+        const ttiw_quad now = coming_now, scale = coming_scale, w = coming_w;
+        ttiw_quad other = coming_other;
+        fetch_for_advance(x + 1);
         fetch_fluxes(x + 1);
         if (const int later = x + PREFETCHED_PLANES; target.inside && later < march.end) {
             TTIW_FOR(k, 2) {
                 prefetch(arrays.at[(k ? TTIW_OTHER : TTIW_NOW) + u] + index_of(work.fields, later, target));
-                prefetch(coefficient(TTIW_SCALE + k, later));
+                prefetch(coefficient_at(layout, arrays, TTIW_SCALE + k, later, target));
             }
             TTIW_FOR(axis, 3)
                 prefetch(fluxes + axis * work.flux_size +
@@ -311,13 +324,15 @@ pass describe_pass(const ttiw_task &task, bool is_flux_pass)
     const ttiw_layout &layout = task.layout;
     int64_t lo[3], hi[3];
     pass work = {};
-    work.flux_size = ttiw_flux_box(&task, lo, hi);
+    ttiw_flux_box(&task, lo, hi);
     work.fields.origin = layout.origin + task.first_state * layout.state_stride;
     work.fields.plane = (int)layout.stride[0];
     work.fields.row = (int)layout.stride[1];
-    work.fluxes.row = (int)(hi[2] - lo[2]);
+    /* Rows start at the top of the grid, as the fields' do, so that a tile's rows straddle few cache lines. */
+    work.fluxes.row = (int)TTIW_ROUND_UP(layout.shape[2], TTIW_ROW_ALIGNMENT);
     work.fluxes.plane = (int)(hi[1] - lo[1]) * work.fluxes.row;
-    work.fluxes.origin = -(lo[0] * work.fluxes.plane + lo[1] * work.fluxes.row + lo[2]);
+    work.fluxes.origin = -(lo[0] * work.fluxes.plane + lo[1] * work.fluxes.row);
+    work.flux_size = (hi[0] - lo[0]) * work.fluxes.plane;
     for (int a = 0; a < 3; a++) {
         work.fields.hi[a] = (int)layout.shape[a];
         work.fluxes.lo[a] = (int)TTIW_MAX(lo[a], 0);
