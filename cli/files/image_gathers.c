@@ -1,8 +1,9 @@
 #include "files/image_gathers.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
+
+#include "io/formats.h"
 
 enum { TRACE_PLACE = 21, LONGEST_HEADER = 1 << 16 };
 
@@ -31,27 +32,23 @@ static bool parse_npy(const char *header, image_gathers *axes)
     return place >= 0 && bin >= 0 && parse_npy_axis(&text, "z", &axes->origin[DEPTHS], &axes->step[DEPTHS]) == 0;
 }
 
-/* The last value of a key such as "label1=", without its quotes. */
-static short_text rsf_value(const char *header, const char *key)
+/* Which of the words an axis's label starts with, or -1. */
+static int find_label(const char *words, const char *header, int axis)
 {
-    const char *value = "";
-    for (const char *at = header; (at = strstr(at, key)); at++)
-        if (at == header || isspace((unsigned char)at[-1]))
-            value = at + strlen(key) + (at[strlen(key)] == '"');
-    short_text found;
-    snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(value, "\" \t\r\n"), value);
-    return found;
+    ttiw_rsf_word label = ttiw_rsf_value(header, "label", axis);
+    label.text[strcspn(label.text, " \t")] = '\0';
+    return ttiw_find_word(words, label.text);
 }
 
 /* The reader of volumes gives the axes, but drops the slowest if there is only one gather. */
 static bool parse_rsf(const char *header, image_gathers *axes)
 {
-    int bin = ttiw_find_word("angle|offset", rsf_value(header, "label2=").text);
-    short_text first = rsf_value(header, "o3=");
+    int bin = find_label("angle|offset", header, 2);
+    const ttiw_rsf_word first = ttiw_rsf_value(header, "o", 3);
     axes->by_angle = bin == 0;
-    axes->along_x = ttiw_find_word("x", rsf_value(header, "label3=").text) == 0 &&
-                    ttiw_parse_number(first.text, strlen(first.text), &axes->origin[PLACES]);
-    return bin >= 0 && ttiw_find_word("z|depth", rsf_value(header, "label1=").text) >= 0;
+    axes->along_x =
+        find_label("x", header, 3) == 0 && ttiw_parse_number(first.text, strlen(first.text), &axes->origin[PLACES]);
+    return bin >= 0 && find_label("z|depth", header, 1) >= 0;
 }
 
 static __attribute__((nonnull)) bool text_header_says(const char *header, const char *words)

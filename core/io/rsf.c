@@ -11,12 +11,7 @@
 enum { LONGEST_HEADER = 1 << 20, MOST_AXES = 9 };
 static const char end_of_header[] = "\x0c\x0c\x04";
 
-typedef struct word {
-    char text[4096];
-} word;
-
-/* The value of `key`, with `axis` appended unless that is 0. Empty if there is none. */
-static word look_up(const char *header, const char *key, int axis)
+ttiw_rsf_word ttiw_rsf_value(const char *header, const char *key, int axis)
 {
     char pattern[32];
     snprintf(pattern, sizeof pattern, axis ? "%s%d=" : "%s=", key, axis);
@@ -25,7 +20,7 @@ static word look_up(const char *header, const char *key, int axis)
         if (at == header || isspace((unsigned char)at[-1]))
             value = at + strlen(pattern);
     bool quoted = *value == '"';
-    word found;
+    ttiw_rsf_word found;
     snprintf(found.text, sizeof found.text, "%.*s", (int)strcspn(value + quoted, quoted ? "\"\n" : " \t\r\n"),
              value + quoted);
     return found;
@@ -35,7 +30,7 @@ static word look_up(const char *header, const char *key, int axis)
 static ttiw_status read_number(ttiw_context *ctx, const char *path, const char *header, const char *key, int axis,
                                double *number)
 {
-    word value = look_up(header, key, axis);
+    ttiw_rsf_word value = ttiw_rsf_value(header, key, axis);
     if (value.text[0] && (!ttiw_parse_number(value.text, strlen(value.text), number) || !isfinite(*number)))
         return ttiw_refuse(ctx, "%s: the value '%.40s' of %s, for axis %d, is not a number", path, value.text, key,
                            axis);
@@ -45,7 +40,7 @@ static ttiw_status read_number(ttiw_context *ctx, const char *path, const char *
 #define WHOLE_ORDERS "xyz|xzy|yxz|yzx|zxy|zyx|xz|zx"
 
 /* By a label's first word: x, y or z; h for either horizontal axis; or a question mark. */
-static char axis_of_label(word label)
+static char axis_of_label(ttiw_rsf_word label)
 {
     static const char *const words[] = {"x|inline|easting", "y|crossline|xline|northing", "z|depth|vertical",
                                         "distance|lateral|horizontal|position|location|midpoint|offset|cmp|cdp"};
@@ -75,7 +70,7 @@ static void settle_axes(ttiw_volume *volume)
 static void take_axes_of_release_1_0(const char *header, ttiw_volume *volume)
 {
     for (int axis = 1; axis <= volume->rank; axis++) {
-        const int label = ttiw_find_word("x|y|z|inline|crossline|depth", look_up(header, "label", axis).text);
+        const int label = ttiw_find_word("x|y|z|inline|crossline|depth", ttiw_rsf_value(header, "label", axis).text);
         volume->axes[volume->rank - axis] = (char)(label < 0 ? '?' : 'x' + label % 3);
     }
     static const char custom[] = "yxz";
@@ -86,7 +81,7 @@ static void take_axes_of_release_1_0(const char *header, ttiw_volume *volume)
 static ttiw_status read_axis(ttiw_context *ctx, const char *header, int axis, ttiw_volume *volume)
 {
     const int a = volume->rank - axis;
-    const word unit = look_up(header, "unit", axis);
+    const ttiw_rsf_word unit = ttiw_rsf_value(header, "unit", axis);
     const bool is_scaled = unit.text[0] && strcmp(unit.text, "degrees") != 0; /* Angle gathers keep their unit. */
     double spacing = 0, origin = NAN, scale = is_scaled ? ttiw_unit_size(unit.text) : 1;
     if (scale == 0) {
@@ -101,7 +96,7 @@ static ttiw_status read_axis(ttiw_context *ctx, const char *header, int axis, tt
     volume->grid.spacing[a] = spacing * scale;
     volume->placed[a] = !isnan(origin);
     volume->grid.origin[a] = isnan(origin) ? 0 : origin * scale;
-    volume->axes[a] = axis_of_label(look_up(header, "label", axis));
+    volume->axes[a] = axis_of_label(ttiw_rsf_value(header, "label", axis));
     return TTIW_OK;
 }
 
@@ -137,7 +132,7 @@ static ttiw_status read_encoding(ttiw_context *ctx, const char *header, ttiw_vol
 {
     static const ttiw_encoding encodings[] = {{TTIW_IEEE, 4, 0},   {TTIW_IEEE, 8, 0},   {TTIW_SIGNED, 4, 0},
                                               {TTIW_SIGNED, 2, 0}, {TTIW_SIGNED, 1, 0}, {TTIW_UNSIGNED, 1, 0}};
-    word format = look_up(header, "data_format", 0);
+    ttiw_rsf_word format = ttiw_rsf_value(header, "data_format", 0);
     bool native = strncmp(format.text, "native_", 7) == 0, xdr = strncmp(format.text, "xdr_", 4) == 0;
     int type = native || xdr ? ttiw_find_word("float|double|int|short|char|uchar", strchr(format.text, '_') + 1) : -1;
     if (type < 0)
@@ -185,7 +180,7 @@ ttiw_status ttiw_rsf_open(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_
     if (hints->as_release_1_0)
         take_axes_of_release_1_0(header, volume);
     TTIW_TRY(read_encoding(ctx, header, volume));
-    word in = look_up(header, "in", 0);
+    ttiw_rsf_word in = ttiw_rsf_value(header, "in", 0);
     if (end && strcmp(in.text, "stdin") == 0)
         volume->offset = end - header + (int64_t)strlen(end_of_header);
     else if (in.text[0] && strcmp(in.text, "stdin") != 0)
