@@ -1,4 +1,5 @@
 """How truly a migration images four flat reflectors, from a line source's records and from a point source's.
+It also gives the error that a compressed wavefield adds to the images of single shots.
 
     python3 benchmarks/flat.py build/ttiwave openmp
 
@@ -12,10 +13,11 @@ import dataclasses
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import ttiwave
-from jobs import Solver
+from jobs import Solver, difference
 from scipy.signal import hilbert, resample
 
 SPACING, SHAPE, COEFFICIENT = 12.5, (241, 181), 0.1
@@ -82,6 +84,16 @@ def migrate(solver: Solver, job: str, records: str, *keys: str) -> None:
     print(f"the top 250 m holds {abs(image[:, :20]).max() / amplitudes[0]:.3f} of a step's amplitude", flush=True)
 
 
+def compress(solver: Solver, job: str, label: str, *keys: str) -> None:
+    def image(shot: int, error: str) -> np.ndarray[Any, Any]:
+        common = [f"migration.data={solver.folder}/line.sgy", "model.density=1000", f"source.shots={shot} {shot}"]
+        solver.call("migrate", job, *common, f"imaging.error={error}", *keys)
+        return np.asarray(np.load(solver.folder / "image.npy"), dtype=float)
+
+    errors = [difference(image(shot, "1%"), image(shot, "none")) for shot in range(1, 22, 5)]
+    print(f"single shots with 1% asked, {label}: from {min(errors):.2%} to {max(errors):.2%} wrong", flush=True)
+
+
 def main() -> None:
     if len(sys.argv) != 3:
         sys.exit(__doc__)
@@ -91,6 +103,8 @@ def main() -> None:
         write_model(solver.folder, "", SHAPE[:1])
         solver.call("run", job)
         migrate(solver, job, "line")
+        compress(solver, job, "the reflectivity alone")
+        compress(solver, job, "beside the plain image", f"output.image={folder}/plain.npy")
         write_point_records(solver, job)
         migrate(solver, job, "point", "migration.point_sources=yes", "solver.accuracy=2%", "boundary.absorbing=auto")
 
