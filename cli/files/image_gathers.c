@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/formats.h"
-
 enum { TRACE_PLACE = 21, LONGEST_HEADER = 1 << 16 };
 
 /* Reads "LABEL FIRST STEP UNIT" at *text, and moves past the semicolon after it. Returns which label it is, or -1. */

@@ -13,13 +13,6 @@ ttiw_status ttiw_rsf_open(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_
 ttiw_status ttiw_segy_open_traces(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume);
 ttiw_status ttiw_segy_open_model(ttiw_context *ctx, const ttiw_file_hints *hints, ttiw_volume *volume);
 
-typedef struct ttiw_rsf_word {
-    char text[4096];
-} ttiw_rsf_word;
-
-/* The last value in an RSF header of `key`, with `axis` appended unless that is 0. Empty if there is none. */
-ttiw_rsf_word ttiw_rsf_value(const char *header, const char *key, int axis);
-
 /* The first half of ttiw_segy_inspect, which finds the traces. */
 ttiw_status ttiw_segy_lay_out(ttiw_context *ctx, const ttiw_file *file, bool su, ttiw_segy *segy);
 /* Warns if a raw array's values repeat as if its axes had each other's lengths. */

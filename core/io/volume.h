@@ -102,4 +102,11 @@ ttiw_status ttiw_volume_status(ttiw_context *ctx, const ttiw_volume *volume, int
 /* The axis along which the storage is contiguous. */
 int ttiw_volume_fastest_axis(const ttiw_volume *volume);
 
+typedef struct ttiw_rsf_word {
+    char text[4096];
+} ttiw_rsf_word;
+
+/* The last value in an RSF header of `key`, with `axis` appended unless that is 0. Empty if there is none. */
+ttiw_rsf_word ttiw_rsf_value(const char *header, const char *key, int axis);
+
 #endif
