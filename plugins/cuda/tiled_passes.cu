@@ -328,7 +328,10 @@ pass describe_pass(const ttiw_task &task, bool is_flux_pass)
     work.fields.origin = layout.origin + task.first_state * layout.state_stride;
     work.fields.plane = (int)layout.stride[0];
     work.fields.row = (int)layout.stride[1];
-    /* Rows start at the top of the grid, as the fields' do, so that a tile's rows straddle few cache lines. */
+    /*
+     * Rows start at the top of the grid, as the fields' do, so that a tile's rows straddle few cache lines. They fit
+     * the buffer, whose rows have at least a memory sector to spare above the grid.
+     */
     work.fluxes.row = (int)TTIW_ROUND_UP(layout.shape[2], TTIW_ROW_ALIGNMENT);
     work.fluxes.plane = (int)(hi[1] - lo[1]) * work.fluxes.row;
     work.fluxes.origin = -(lo[0] * work.fluxes.plane + lo[1] * work.fluxes.row);
